@@ -13,9 +13,9 @@ from pathlib import Path
 
 from caller_truth import RESOLVERS, SUFFIXES, find_cases, load_change
 
-from cr_core.git import Repository
-from cr_core.prompt import estimate_tokens
-from cr_job.context import Tracer
+from cr_core.git.repository import Repository
+from cr_core.llm.prompt import estimate_tokens
+from cr_job.context.tracer import Tracer
 
 SIZES = ((3000, 600), (8000, 1500))  # tokens of diff in a unit, and of context beside it
 

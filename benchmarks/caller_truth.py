@@ -17,9 +17,9 @@ from pathlib import Path
 from pygments.lexers import get_lexer_for_filename
 from pygments.token import Name
 
-from cr_core.diff import parse_patch
-from cr_core.trees import GitTree
-from cr_job.change import Change
+from cr_core.git.diff import parse_patch
+from cr_core.git.trees import GitTree
+from cr_job.domain.change import Change
 
 SUFFIXES = {
     "python": (".py",),

@@ -18,7 +18,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from cr_core.diff import parse_patch
+from cr_core.git.diff import parse_patch
 from cr_core.secrets import REDACTED
 from cr_job.cli import app
 from tests.servers import model as server

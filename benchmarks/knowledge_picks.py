@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from cr_core.diff import FileDiff, parse_patch
-from cr_core.knowledge.embedding import Embedder, load_embedder
-from cr_core.knowledge.index import Index
-from cr_core.knowledge.layout import WINDOW_TOKENS, Pool
-from cr_core.knowledge.query import Query
+from cr_core.git.diff import FileDiff, parse_patch
+from cr_core.knowledge.embedding.embedder import Embedder, load_embedder
 from cr_core.knowledge.reader import open_knowledge
+from cr_core.knowledge.search.query import Query
+from cr_core.knowledge.store.index import Index
+from cr_core.knowledge.store.layout import WINDOW_TOKENS, Pool
 from cr_core.settings import load_settings
 
 LIMIT = 50

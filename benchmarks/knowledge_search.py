@@ -15,7 +15,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from cr_core.diff import FileDiff, parse_patch
+from cr_core.git.diff import FileDiff, parse_patch
 from cr_core.settings import load_settings
 
 UNIT_LINES = 250

@@ -17,9 +17,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
-from cr_core.knowledge.embedding import model_folder
+from cr_core.knowledge.embedding.embedder import model_folder
 from cr_core.settings import load_settings
-from kb_builder.archive import read_archive
+from kb_builder.transfer import read_archive
 from tests.repos import Repo
 from tests.servers.gitlab import MAINTAINER, GitLabServer
 from tests.servers.gitlab_graphql import connection, user_node

@@ -9,14 +9,14 @@ from importlib import import_module
 from itertools import cycle, islice
 from pathlib import Path
 
+from cr_job.domain.review import Review
 from cr_job.render.json import read_report
-from cr_job.review import Review
 
 
 def render(name: str, review: Review) -> str:
     module = import_module(f"cr_job.render.{name}")
     if name == "terminal":
-        return str(import_module("cr_job.render.screen").plain(module.rows(review)))
+        return str(import_module("cr_job.render.console").plain(module.rows(review)))
     return str(module.render(review))
 
 

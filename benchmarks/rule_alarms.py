@@ -15,17 +15,17 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from cr_core.diff import as_added, parse_patch
 from cr_core.errors import Error
-from cr_core.git import Repository
-from cr_core.trees import EmptyTree, GitTree
-from cr_job.change import Change
-from cr_job.config import Config
-from cr_job.limits import TooLarge
-from cr_job.local import commit_change
+from cr_core.git.diff import as_added, parse_patch
+from cr_core.git.repository import Repository
+from cr_core.git.trees import EmptyTree, GitTree
+from cr_job.domain.change import Change
+from cr_job.engine.select.files import Selector
+from cr_job.engine.select.limits import TooLarge
 from cr_job.rules import load_rules, run_rules
-from cr_job.select import Selector
-from cr_job.syntax import language_of
+from cr_job.sources.git import commit_change
+from cr_job.team.config import Config
+from cr_job.text.syntax import language_of
 
 LANGUAGES = {"python", "java", "go", "javascript", "typescript", "tsx", "c", "cpp"}
 FILES_PER_CHANGE = 24

@@ -15,11 +15,11 @@ from statistics import median
 from caller_recall import pack
 from caller_truth import load_change
 
-from cr_core.git import Repository
-from cr_job.context import Tracer
-from cr_job.paths import machine_made
-from cr_job.review import Finding
-from cr_job.syntax import EXTENSIONS, language_of, parse
+from cr_core.git.repository import Repository
+from cr_job.context.tracer import Tracer
+from cr_job.domain.review import Finding
+from cr_job.text.path_kinds import machine_made
+from cr_job.text.syntax import EXTENSIONS, language_of, parse
 
 
 def timed(work, *arguments):

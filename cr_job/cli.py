@@ -1,6 +1,6 @@
 """The `cr-job` command."""
 
-from cr_core.cli import new_app, run
+from cr_core.runtime.cli import new_app, run
 from cr_job.commands.backtest import backtest
 from cr_job.commands.doctor import doctor
 from cr_job.commands.init import init

@@ -1,6 +1,6 @@
 """The `kb-builder` command."""
 
-from cr_core.cli import new_app, run
+from cr_core.runtime.cli import new_app, run
 from kb_builder.commands import lessons
 from kb_builder.commands.docs import docs
 from kb_builder.commands.export import export

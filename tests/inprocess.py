@@ -1,22 +1,25 @@
 """Reviews run inside the test process, for tests that need many. The knowledge base is left out."""
 
+import asyncio
 from contextlib import chdir
 
-from cr_core.git import Repository
-from cr_core.gitlab import GitLab
+from cr_core.git.repository import Repository
+from cr_core.gitlab.client import GitLab
 from cr_core.settings import Settings
-from cr_job.knowledge_process import KnowledgeProcess
-from cr_job.local import branch_change
-from cr_job.mr.api import MergeRequest
-from cr_job.mr.job import Job
-from cr_job.options import Options
-from cr_job.pipeline import review_change
+from cr_job.domain.options import Options
+from cr_job.engine.connect import connect_and_review
+from cr_job.engine.knowledge.child_process import KnowledgeProcess
+from cr_job.forges.gitlab.merge_request import MergeRequest
+from cr_job.sources.git import branch_change
+from cr_job.threads.sync import Job
 
 
 def review_branch(repo, model, settings=None, **options):
     change = branch_change(Repository(repo.path), "main", "HEAD")
     settings = Settings(model_url=model.url, **(settings or {}))
-    return review_change(change, settings, _options(options), KnowledgeProcess(settings)).review
+    return asyncio.run(
+        connect_and_review(change, settings, _options(options), KnowledgeProcess(settings))
+    ).review
 
 
 def review_mr(mr, model, folder=None, post=True, settings=None, **options):

@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from cr_core.errors import UsageError
-from cr_core.files import read_bytes
+from cr_core.files.io import read_bytes
 
 MAX_XML_BYTES = 100_000_000
 # What openpyxl and python-docx raise for a damaged file. XML errors are SyntaxErrors.

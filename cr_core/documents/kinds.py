@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from cr_core.documents.keys import endpoints
+from cr_core.documents.identifiers import endpoints
 from cr_core.knowledge.entry import DocumentKind
 
 # In order of precedence: "API style guide" is a standard, and "requirements spec" a requirement.

@@ -9,7 +9,7 @@ from cr_core.documents.blocks import Block, Heading, Prose, Table
 from cr_core.documents.references import Node, References, mapping, scalar, sequence
 from cr_core.documents.schemas import HEADER, Schemas, is_set
 from cr_core.errors import UsageError
-from cr_core.files import read_bytes
+from cr_core.files.io import read_bytes
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _VERSION_KEY = re.compile(rb"""(?:^|")(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)

@@ -13,7 +13,7 @@ from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
 from cr_core.documents.blocks import Block, Heading, Prose, grid_blocks, numbered_heading
 from cr_core.errors import UsageError
-from cr_core.files import read_bytes
+from cr_core.files.io import read_bytes
 
 MAX_PAGES = 3_000
 _MARGIN = 0.1  # of the page's height: where running heads and page numbers are

@@ -10,9 +10,9 @@ from cr_core.documents.markdown import markdown_blocks, text_blocks
 from cr_core.documents.openapi import openapi_blocks
 from cr_core.documents.sections import Section, chapters, sections
 from cr_core.errors import UsageError
-from cr_core.files import read_text
+from cr_core.files.io import read_text
 from cr_core.knowledge.entry import DocumentKind
-from cr_core.secret_files import holds_secrets
+from cr_core.secrets.files import holds_secrets
 
 OPENAPI_SUFFIXES = (".yaml", ".yml", ".json")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")

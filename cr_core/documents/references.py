@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from cr_core.documents.literal import literal_json, literal_yaml
-from cr_core.files import read_text
-from cr_core.git import Repository
+from cr_core.files.io import read_text
+from cr_core.files.literal import literal_json, literal_yaml
+from cr_core.git.repository import Repository
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from itertools import groupby, zip_longest
 
 from cr_core.documents.blocks import Block, Code, Heading, Prose, Table
-from cr_core.documents.keys import endpoints, field_names
+from cr_core.documents.identifiers import endpoints, field_names
 from cr_core.knowledge.entry import DocumentKind
 from cr_core.secrets import redact
 from cr_core.secrets.tables import cell_label
 
-MAX_BYTES = 1_500  # 500 tokens, as cr_core.prompt estimates them
+MAX_BYTES = 1_500  # 500 tokens, as cr_core.llm.prompt estimates them
 _MAX_CAPTION_BYTES = 160
 _MAX_HEADING_CHARS = 100
 _PARTS_NOTE = "(Table in parts: rows {first}-{last} of {total}. The other rows are not shown here.)"

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from cr_core.knowledge.tokens import own_words
-from cr_core.secret_files import holds_secrets
 from cr_core.secrets import redact
+from cr_core.secrets.files import holds_secrets
+from cr_core.text.words import own_words
 
 SHARED = "(shared)"  # stands in for a project: entries that every project's reviews may see
 

@@ -14,22 +14,22 @@ from typing import TypeVar
 
 import numpy as np
 
-from cr_core.diff import FileDiff
+from cr_core.comments.markers import FindingMarker
 from cr_core.errors import KnowledgeError, UsageError
-from cr_core.knowledge.citing import cite
-from cr_core.knowledge.embedding import Embedder, load_embedder
+from cr_core.git.diff import FileDiff
+from cr_core.knowledge.build.seeds import is_seeded
+from cr_core.knowledge.embedding.embedder import Embedder, load_embedder
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.hits import Facts, Hit, Link, Precedent
-from cr_core.knowledge.index import IncompleteIndex, Index, read_head
-from cr_core.knowledge.layout import WINDOW_TOKENS, Head, check_model
-from cr_core.knowledge.lessons import Lessons
-from cr_core.knowledge.milvus import Database
-from cr_core.knowledge.precedents import find_precedents
-from cr_core.knowledge.query import Query
-from cr_core.knowledge.ranking import Found, Ranker
-from cr_core.knowledge.seeds import is_seeded
-from cr_core.knowledge.stores import FORMAT, Folder, open_store, store_folder
-from cr_core.markers import FindingMarker
+from cr_core.knowledge.search.citations import cite
+from cr_core.knowledge.search.lessons import Lessons
+from cr_core.knowledge.search.precedents import find_precedents
+from cr_core.knowledge.search.query import Query
+from cr_core.knowledge.search.ranking import Found, Ranker
+from cr_core.knowledge.store.backends import FORMAT, Folder, open_store, store_folder
+from cr_core.knowledge.store.index import IncompleteIndex, Index, read_head
+from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
+from cr_core.knowledge.store.milvus import Database
 from cr_core.settings import Settings
 
 __all__ = ["Facts", "Hit", "Knowledge", "Link", "Precedent", "open_knowledge"]
@@ -181,7 +181,7 @@ def open_knowledge(
 def _without_kb(settings: Settings, project: str, stack: ExitStack) -> Settings:
     """Settings that name the project's snapshot, or else the default store."""
     if settings.kb_snapshots:
-        from cr_core.snapshots import newest_snapshot
+        from cr_core.gitlab.snapshots import newest_snapshot
 
         if folder := stack.enter_context(newest_snapshot(settings, project)):
             return settings.model_copy(update={"kb": str(folder)})

@@ -22,24 +22,24 @@ import numpy as np
 from pydantic import BaseModel
 
 from cr_core.errors import KnowledgeError
-from cr_core.knowledge.embedding import Embedder, ModelCard, load_embedder
+from cr_core.knowledge.build.forgotten import STATE as FORGOTTEN
+from cr_core.knowledge.build.forgotten import Forgotten
+from cr_core.knowledge.build.indexing import build_index, embed_entries
+from cr_core.knowledge.build.seeds import SHIPPED, is_seeded, mark_seeded, shipped_seeds
+from cr_core.knowledge.embedding.embedder import Embedder, ModelCard, load_embedder
 from cr_core.knowledge.entry import HISTORY, SHARED, Entry, Kind
-from cr_core.knowledge.forgotten import STATE as FORGOTTEN
-from cr_core.knowledge.forgotten import Forgotten
-from cr_core.knowledge.indexing import build_index, embed_entries
-from cr_core.knowledge.layout import check_model
-from cr_core.knowledge.milvus import MAX_VALUE_BYTES, Row, batches
-from cr_core.knowledge.seeds import SHIPPED, is_seeded, mark_seeded, shipped_seeds
-from cr_core.knowledge.stores import (
+from cr_core.knowledge.store.backends import (
     FORMAT,
     Folder,
-    Source,
+    ProjectHandle,
     check_format,
     is_server,
     names_of,
     open_store,
     store_folder,
 )
+from cr_core.knowledge.store.layout import check_model
+from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Row, batches
 from cr_core.settings import Settings
 
 _ENTRIES, _STATE, _STATUS = 0, 1, 2  # pools of the source collection
@@ -88,7 +88,7 @@ def _key(prefix: str, name: str) -> str:
 class Writer:
     """One project's entries. Nothing is written, and no model loaded, until something differs."""
 
-    def __init__(self, settings: Settings, project: str, source: Source) -> None:
+    def __init__(self, settings: Settings, project: str, source: ProjectHandle) -> None:
         self.project = project
         self._settings, self._source, self._name = settings, source, names_of(project).source
         self._status = self._stored_status()

@@ -8,11 +8,11 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from cr_core.errors import UsageError, explain
-from cr_core.files import decode, read_bytes
-from cr_core.git import Repository
-from cr_core.trees import GitTree, WorkTree
-from cr_job.change import Change
-from cr_job.local import net_files
+from cr_core.files.io import decode, read_bytes
+from cr_core.git.repository import Repository
+from cr_core.git.trees import GitTree, WorkTree
+from cr_job.domain.change import Change
+from cr_job.sources.git import net_files
 
 _OLD_SIDES = ("old", "left")
 

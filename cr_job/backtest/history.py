@@ -7,19 +7,19 @@ from difflib import SequenceMatcher
 from itertools import islice
 from typing import Any
 
+from cr_core.comments.dismissal import is_dismissing
+from cr_core.comments.markers import marker_name
+from cr_core.comments.substance import has_content
 from cr_core.errors import Error, GitLabError, UsageError
-from cr_core.feedback import is_dismissing
-from cr_core.gitlab import GitLab, project_route
-from cr_core.knowledge.substance import has_content
-from cr_core.markers import marker_name
+from cr_core.git.trees import Tree, WorkTree
+from cr_core.gitlab.client import GitLab, project_route
 from cr_core.settings import Settings
-from cr_core.trees import Tree, WorkTree
 from cr_job.backtest.cases import Comment, PastReview
-from cr_job.change import Change
-from cr_job.config import load_config
-from cr_job.local import current_repository
-from cr_job.mr.source import trees_of, with_files
+from cr_job.domain.change import Change
+from cr_job.forges.gitlab.change import trees_of, with_files
 from cr_job.rules import load_rules
+from cr_job.sources.git import current_repository
+from cr_job.team.config import load_config
 
 _TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot")
 

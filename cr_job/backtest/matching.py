@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from cr_core.knowledge.tokens import own_words
 from cr_core.secrets import redact
+from cr_core.text.words import own_words
 from cr_job.backtest.cases import Comment, PastReview
 from cr_job.backtest.results import Pair
-from cr_job.review import Finding
+from cr_job.domain.review import Finding
 
 NEARBY_LINES = 3
 SAME_MEANING = 0.35

@@ -1,7 +1,7 @@
 """What a backtest yields, and its JSON form."""
 
 from cr_job.backtest.cases import Comment
-from cr_job.review import Finding, Value
+from cr_job.domain.review import Finding, Value
 
 
 class Estimate(Value):

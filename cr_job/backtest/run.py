@@ -1,12 +1,14 @@
 """Reviewing each past change under each variant."""
 
+import asyncio
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from cr_core.files import write_text
-from cr_core.knowledge.embedding import load_embedder
-from cr_core.progress import progress
+from cr_core.files.io import write_text
+from cr_core.hashing import digest
+from cr_core.knowledge.embedding.embedder import load_embedder
+from cr_core.runtime.progress import progress
 from cr_core.secrets import redact
 from cr_core.settings import Settings
 from cr_job.backtest.cases import PastReview
@@ -14,12 +16,12 @@ from cr_job.backtest.matching import METHOD, pair_up
 from cr_job.backtest.results import Backtest, Replay
 from cr_job.backtest.scoring import score
 from cr_job.backtest.variants import Variant
-from cr_job.config import effective_config
-from cr_job.knowledge_process import KnowledgeProcess
-from cr_job.options import Options
-from cr_job.pipeline import review_change
-from cr_job.review import Review, digest
-from cr_job.version import prompt_version
+from cr_job.domain.options import Options
+from cr_job.domain.review import Review
+from cr_job.engine.connect import connect_and_review
+from cr_job.engine.knowledge.child_process import KnowledgeProcess
+from cr_job.engine.version import prompt_version
+from cr_job.team.config import effective_config
 
 
 def backtest(
@@ -82,7 +84,9 @@ class _Replayer:
 
     def _review(self, past: PastReview, options: Options) -> Review:
         options = replace(options, known_at=past.known_at, answer_cache=self._cache / "answers")
-        review = review_change(past.change, self._settings, options, self._knowledge).review
+        review = asyncio.run(
+            connect_and_review(past.change, self._settings, options, self._knowledge)
+        ).review
         self.tokens_spent += review.usage.prompt_tokens + review.usage.completion_tokens
         return review
 

@@ -6,8 +6,8 @@ from itertools import product
 from typing import Any, NamedTuple, get_args
 
 from cr_core.errors import UsageError
-from cr_job.config import nearest
-from cr_job.options import Depth, Options
+from cr_job.domain.options import Depth, Options
+from cr_job.team.config import nearest
 
 MAX_VARIANTS = 24
 _USUAL = {

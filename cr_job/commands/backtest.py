@@ -8,7 +8,7 @@ import typer
 
 from cr_core.errors import ExitCode, UsageError
 from cr_job.commands.output_options import HtmlOption, JsonOption
-from cr_job.options import Depth, Options
+from cr_job.domain.options import Depth, Options
 
 USUAL_COUNT = 50
 
@@ -37,14 +37,14 @@ def backtest(
     html: HtmlOption = None,
 ) -> None:
     """Replay merged merge requests, and set the findings beside what people said. Posts nothing."""
-    from cr_core.files import write_text
-    from cr_core.project import current_project
+    from cr_core.files.io import write_text
+    from cr_core.git.project import current_project
     from cr_core.settings import load_settings
+    from cr_job.app.run import require_model
     from cr_job.backtest import history, run, show
     from cr_job.backtest.cases import PastReview, read_cases
     from cr_job.backtest.variants import variants
-    from cr_job.outputs import STANDARD_OUTPUT, Outputs
-    from cr_job.run import require_model
+    from cr_job.render.outputs import STANDARD_OUTPUT, Outputs
 
     settings, outputs = load_settings(), Outputs(json=json, html=html)
     project = project or current_project(settings)

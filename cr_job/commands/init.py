@@ -20,9 +20,9 @@ def init() -> None:
     """Write a commented .review/config.yml, and print the CI include."""
     from importlib import metadata
 
-    from cr_core.files import write_text
-    from cr_core.trees import WorkTree
-    from cr_job.config import CONFIG_PATHS, commented_defaults
+    from cr_core.files.io import write_text
+    from cr_core.git.trees import WorkTree
+    from cr_job.team.config import CONFIG_PATHS, commented_defaults
 
     root = WorkTree.here().root
     paths = [root / name for name in CONFIG_PATHS]

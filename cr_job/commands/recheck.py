@@ -8,7 +8,7 @@ import typer
 
 from cr_core.errors import UsageError
 from cr_job.commands.output_options import ReportArgument
-from cr_job.options import FailOn
+from cr_job.domain.options import FailOn
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +32,12 @@ def recheck(
     It reads the working tree and asks no model. Fixed means that the quoted code is gone or,
     for a rule, that the rule no longer fires there.
     """
-    from cr_core.git import Repository
-    from cr_job.accepted import ACCEPTED_PATH
+    from cr_core.git.repository import Repository
     from cr_job.recheck import states, view
     from cr_job.recheck.notes import read_notes
-    from cr_job.render import screen
+    from cr_job.render import console
     from cr_job.render.json import read_report
+    from cr_job.team.accepted import ACCEPTED_PATH
 
     if accept and not notes:
         raise UsageError("--accept takes its explanations from --notes FILE")
@@ -46,7 +46,7 @@ def recheck(
         raise UsageError("this is not a git repository; run it in the one that was reviewed")
     ids = [finding.fingerprint for finding in review.findings]
     checked = states.recheck(review, repository, read_notes(notes, ids) if notes else {})
-    screen.show(view.rows(review, checked))
+    console.show(view.rows(review, checked))
     if accept:
         log.info("entries added to %s: %d", ACCEPTED_PATH, states.accept(checked, repository))
     still_open = [one.finding for one in checked if one.state == "open"]

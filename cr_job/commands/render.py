@@ -22,8 +22,8 @@ def render(
     fix_prompt: FixPromptOption = None,
 ) -> None:
     """Show a saved review again, or write it in other formats."""
-    from cr_job.outputs import Outputs
     from cr_job.render.json import read_report
+    from cr_job.render.outputs import Outputs
 
     outputs = Outputs(json, sarif, codequality, html, patch, fix_prompt)
     review = read_report(report)

@@ -14,7 +14,7 @@ from cr_job.commands.output_options import (
     PatchOption,
     SarifOption,
 )
-from cr_job.options import Depth, FailOn, Options, Target
+from cr_job.domain.options import Depth, FailOn, Options, Target
 
 
 def _option(flag: str, metavar: str | None, help_text: str, **more: Any) -> Any:
@@ -73,8 +73,8 @@ def review(
     """
     started = time.monotonic()
     from cr_core.settings import load_settings
-    from cr_job.outputs import Outputs
-    from cr_job.run import print_prompts, run_review
+    from cr_job.app.run import print_prompts, run_review
+    from cr_job.render.outputs import Outputs
 
     settings = load_settings()
     target = Target(mr, base, head, commit, diff, staged, author, since, until, post, dry_run)

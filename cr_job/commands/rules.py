@@ -16,7 +16,7 @@ def check(
     ] = None,
 ) -> None:
     """Validate rules, and try each on its own good and bad examples."""
-    from cr_job.rules.inspect import check_rules
+    from cr_job.app.rule_commands import check_rules
 
     raise typer.Exit(check_rules(files or []))
 
@@ -28,6 +28,6 @@ def list_(
     ] = None,
 ) -> None:
     """Show the rules in use: the team's, then those of the packs."""
-    from cr_job.rules.inspect import list_rules
+    from cr_job.app.rule_commands import list_rules
 
     list_rules(path)

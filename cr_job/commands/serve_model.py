@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cr_job.serving import DEFAULT_MODEL, become_vllm, vllm_arguments
+from cr_job.app.vllm_server import DEFAULT_MODEL, become_vllm, vllm_arguments
 
 log = logging.getLogger(__name__)
 

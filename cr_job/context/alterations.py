@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from cr_core.diff import FileDiff
+from cr_core.git.diff import FileDiff
 from cr_job.context.definitions import WORD, Definition
 from cr_job.context.flow import EXIT, indent
-from cr_job.context.resolve import Target
-from cr_job.context.source import Source, Sources
-from cr_job.paths import is_test
+from cr_job.context.resolve import Symbol
+from cr_job.context.source_file import SourceFile, SourceFiles
+from cr_job.text.path_kinds import is_test
 
 
 class Kind(IntEnum):
@@ -22,10 +22,10 @@ class Kind(IntEnum):
 
 class Alteration(NamedTuple):
     kind: Kind
-    target: Target  # as unchanged callers know it: the old form, if that differs
+    target: Symbol  # as unchanged callers know it: the old form, if that differs
 
 
-def changed_lines(file: FileDiff, source: Source) -> dict[Definition, list[int]]:
+def changed_lines(file: FileDiff, source: SourceFile) -> dict[Definition, list[int]]:
     """By function: its added code, and the lines beside which code was removed."""
     found: dict[Definition, set[int]] = {}
     for line in file.lines() if source.grammar else ():
@@ -44,7 +44,7 @@ def changed_lines(file: FileDiff, source: Source) -> dict[Definition, list[int]]
     return {function: sorted(lines) for function, lines in found.items()}
 
 
-def alterations(file: FileDiff, base: Sources, head: Sources) -> Iterator[Alteration]:
+def alterations(file: FileDiff, base: SourceFiles, head: SourceFiles) -> Iterator[Alteration]:
     new = head.get(file.path)
     if file.status == "added" or (new is None and file.status != "deleted"):
         return
@@ -54,7 +54,7 @@ def alterations(file: FileDiff, base: Sources, head: Sources) -> Iterator[Altera
     if (old := base.get(file.old_path)) and _may_redefine(file, old, touched):
         for kind, definition in _redefinitions(file, old, new):
             redefined.add(_key(definition))
-            yield Alteration(kind, Target(old, definition))
+            yield Alteration(kind, Symbol(old, definition))
     if new is None or is_test(file.path):
         return
     exits = {line.new for line in file.lines() if line.sign != " " and EXIT.search(line.text)}
@@ -62,10 +62,10 @@ def alterations(file: FileDiff, base: Sources, head: Sources) -> Iterator[Altera
         is_new = added.issuperset(function.header_lines)
         if _is_callable(function) and not is_new and _key(function) not in redefined:
             has_exit = any(function.first <= line <= function.last for line in exits)
-            yield Alteration(Kind.RESULT if has_exit else Kind.BODY, Target(new, function))
+            yield Alteration(Kind.RESULT if has_exit else Kind.BODY, Symbol(new, function))
 
 
-def _may_redefine(file: FileDiff, old: Source, touched: Mapping[Definition, list[int]]) -> bool:
+def _may_redefine(file: FileDiff, old: SourceFile, touched: Mapping[Definition, list[int]]) -> bool:
     """Spares most changes the parse of their old side."""
     if old.grammar is None:
         return False
@@ -80,7 +80,7 @@ def _may_redefine(file: FileDiff, old: Source, touched: Mapping[Definition, list
 
 
 def _redefinitions(
-    file: FileDiff, old: Source, new: Source | None
+    file: FileDiff, old: SourceFile, new: SourceFile | None
 ) -> Iterator[tuple[Kind, Definition]]:
     # An added line counts the old line that follows it.
     places = {line.old for line in file.lines() if line.sign != " "}

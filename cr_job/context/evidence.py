@@ -10,11 +10,11 @@ from cr_job.context.excerpts import Excerpts
 from cr_job.context.graph import Graph
 from cr_job.context.keys import KeyIndex, keys_in
 from cr_job.context.references import Reference, calls_on
-from cr_job.context.resolve import Target
-from cr_job.context.source import Source
+from cr_job.context.resolve import Symbol
+from cr_job.context.source_file import SourceFile
 from cr_job.context.units import NEARBY_LINES, inside, take_definition
-from cr_job.paths import is_test
-from cr_job.review import Snippet
+from cr_job.domain.review import Snippet
+from cr_job.text.path_kinds import is_test
 
 MOST_CALLERS = 6
 MOST_CALLEES = 6
@@ -29,7 +29,7 @@ _PROTECTION = re.compile(
 
 class Evidence:
     def __init__(
-        self, source: Source, lines: range, is_old: bool, successor: Source | None
+        self, source: SourceFile, lines: range, is_old: bool, successor: SourceFile | None
     ) -> None:
         """For removed lines, `source` is the old file and `successor` the new one."""
         self._source, self._lines, self._successor = source, lines, successor
@@ -41,7 +41,7 @@ class Evidence:
         )
         feeding = [*lines, *flow.flatten(self._origins[:4])]
         self._fields = list(islice(self._declarations(feeding), MOST_FIELDS))
-        self.targets = [Target(source, function)] if function and function.name else []
+        self.targets = [Symbol(source, function)] if function and function.name else []
         self.calls = calls_on(source, feeding)[: 2 * MOST_CALLEES] if source.grammar else []
         self.keys = keys_in(source.join(feeding + flow.flatten(self._fields)))[:MOST_KEYS]
 
@@ -123,11 +123,13 @@ class Evidence:
                 _take_or_start(out, label, source, span, out.left - floor)
 
 
-def _take_or_start(out: Excerpts, label: str, source: Source, span: flow.Span, most: int) -> bool:
+def _take_or_start(
+    out: Excerpts, label: str, source: SourceFile, span: flow.Span, most: int
+) -> bool:
     return any(out.take(_CALLER, label, source, lines, most) for lines in (span, span[:1]))
 
 
-def _around(source: Source, call: range) -> Iterator[flow.Span]:
+def _around(source: SourceFile, call: range) -> Iterator[flow.Span]:
     """What the caller does before and after the call, most telling first."""
     if caller := source.function_at(call[0]):
         results = flow.assigned_in(source.line(call[0]))
@@ -141,13 +143,13 @@ def _around(source: Source, call: range) -> Iterator[flow.Span]:
         yield caller.header_lines
 
 
-def _callers(graph: Graph, target: Target) -> list[Reference]:
+def _callers(graph: Graph, target: Symbol) -> list[Reference]:
     """A test proves nothing about what production passes, so one serves only for want of others."""
     uses = list(islice(graph.callers(target), 3 * MOST_CALLERS))
     return [use for use in uses if not is_test(use.source.path)][:MOST_CALLERS] or uses[:1]
 
 
-def _protections(source: Source, function: Definition) -> list[range]:
+def _protections(source: SourceFile, function: Definition) -> list[range]:
     """The lines that take or release a lock, or bound a transaction."""
     lines = filter(source.is_code, flow.code_of(source, function))
     return [range(n, n + 1) for n in lines if _PROTECTION.search(source.line(n))][:4]

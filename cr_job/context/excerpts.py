@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import groupby, pairwise
 
-from cr_core.prompt import estimate_tokens
+from cr_core.llm.prompt import estimate_tokens
 from cr_core.secrets import redact
-from cr_job.context.source import Source
-from cr_job.review import Snippet
+from cr_job.context.source_file import SourceFile
+from cr_job.domain.review import Snippet
 
 _FRAME_TOKENS = 5  # the line number and punctuation around a snippet
 _LONGEST_LINE = 400
@@ -15,18 +15,23 @@ _LONGEST_LINE = 400
 class Excerpts:
     def __init__(self, tokens: int) -> None:
         self.left = tokens
-        self._seen: dict[Source, set[int]] = {}
-        self._taken: dict[tuple[str, Source], set[int]] = {}
-        self._ranks: dict[tuple[str, Source], int] = {}
+        self._seen: dict[SourceFile, set[int]] = {}
+        self._taken: dict[tuple[str, SourceFile], set[int]] = {}
+        self._ranks: dict[tuple[str, SourceFile], int] = {}
 
-    def exclude(self, source: Source, lines: Iterable[int]) -> None:
+    def exclude(self, source: SourceFile, lines: Iterable[int]) -> None:
         self._seen.setdefault(source, set()).update(lines)
 
-    def shows(self, source: Source, line: int) -> bool:
+    def shows(self, source: SourceFile, line: int) -> bool:
         return line in self._seen.get(source, ())
 
     def take(
-        self, rank: int, label: str, source: Source, lines: Iterable[int], most: int | None = None
+        self,
+        rank: int,
+        label: str,
+        source: SourceFile,
+        lines: Iterable[int],
+        most: int | None = None,
     ) -> bool:
         """Add those of `lines` that are new, if they all fit in what is left and in `most`."""
         seen = self._seen.setdefault(source, set())
@@ -59,16 +64,16 @@ class Excerpts:
         ]
 
 
-def _frame(label: str, source: Source) -> int:
+def _frame(label: str, source: SourceFile) -> int:
     return estimate_tokens(label + source.path) + _FRAME_TOKENS
 
 
-def _cost(label: str, source: Source, lines: set[int]) -> int:
+def _cost(label: str, source: SourceFile, lines: set[int]) -> int:
     runs = _runs(source, lines)
     return sum(_frame(label, source) + estimate_tokens(source.join(run)) for run in runs)
 
 
-def _bridged(source: Source, lines: set[int], seen: set[int], frame: int) -> set[int]:
+def _bridged(source: SourceFile, lines: set[int], seen: set[int], frame: int) -> set[int]:
     """With each gap filled that costs less than starting another snippet."""
     ordered = sorted(lines)
     for above, below in pairwise(ordered):
@@ -79,7 +84,7 @@ def _bridged(source: Source, lines: set[int], seen: set[int], frame: int) -> set
     return lines
 
 
-def _runs(source: Source, lines: set[int]) -> list[list[int]]:
+def _runs(source: SourceFile, lines: set[int]) -> list[list[int]]:
     """Consecutive lines, less blank ones at the ends and runs of mere brackets."""
     runs = []
     for _, pairs in groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0]):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 
 from cr_job.context.definitions import WORD, Definition
-from cr_job.context.source import Source
+from cr_job.context.source_file import SourceFile
 
 Span = Sequence[int]  # line numbers that make sense only together
 
@@ -40,7 +40,7 @@ def assigned_in(text: str) -> set[str]:
     return values_in(left)
 
 
-def statement(source: Source, line: int) -> range:
+def statement(source: SourceFile, line: int) -> range:
     """The line, with those that its round brackets tie it to."""
     first = last = line
     while _balance(source, first, last) < 0 and first > max(1, line - _LONGEST_STATEMENT):
@@ -52,7 +52,7 @@ def statement(source: Source, line: int) -> range:
     return range(first, min(last, len(source.lines)) + 1)
 
 
-def heading(source: Source, definition: Definition) -> range:
+def heading(source: SourceFile, definition: Definition) -> range:
     """Its header, with the decorators above it."""
     first = definition.first
     while source.line(first - 1).lstrip().startswith("@"):
@@ -60,14 +60,14 @@ def heading(source: Source, definition: Definition) -> range:
     return range(first, definition.header_lines.stop)
 
 
-def code_of(source: Source, definition: Definition) -> list[int]:
+def code_of(source: SourceFile, definition: Definition) -> list[int]:
     """All its lines, less a long docstring."""
     prose = definition.docstring
     lines = range(heading(source, definition).start, definition.last + 1)
     return [line for line in lines if len(prose) < 3 or line not in prose]
 
 
-def conditions(source: Source, function: Definition, line: int) -> Iterator[Span]:
+def conditions(source: SourceFile, function: Definition, line: int) -> Iterator[Span]:
     """What decides whether the line runs, nearest first: open blocks, early exits, assertions."""
     depth = indent(source.line(line))
     is_branch = False  # an `else` means nothing without its `if`
@@ -87,7 +87,7 @@ def conditions(source: Source, function: Definition, line: int) -> Iterator[Span
                 yield _abridged(source, block)
 
 
-def guards(source: Source, function: Definition, line: int, names: set[str]) -> list[Span]:
+def guards(source: SourceFile, function: Definition, line: int, names: set[str]) -> list[Span]:
     """The conditions that concern these values. Tests for null lead, however far above."""
     found = {span[0]: span for span in conditions(source, function, line)}
     tests = {first: source.join(statement(source, first)) for first in found}
@@ -95,7 +95,7 @@ def guards(source: Source, function: Definition, line: int, names: set[str]) -> 
     return [found[n] for n in sorted(relevant, key=lambda n: not _NULL_TEST.search(tests[n]))]
 
 
-def origins(source: Source, function: Definition, line: int, names: set[str]) -> Iterator[Span]:
+def origins(source: SourceFile, function: Definition, line: int, names: set[str]) -> Iterator[Span]:
     """Where these values were set or tested, nearest first, and so on for what they came from."""
     names = set(names)
     for above in filter(source.is_code, _above(function, line)):
@@ -107,19 +107,19 @@ def origins(source: Source, function: Definition, line: int, names: set[str]) ->
             yield statement(source, above)
 
 
-def uses(source: Source, function: Definition, line: int, names: Set[str]) -> Iterator[Span]:
+def uses(source: SourceFile, function: Definition, line: int, names: Set[str]) -> Iterator[Span]:
     """Where these values go after the line."""
     return _mentions(source, range(line + 1, min(function.last, line + _FARTHEST) + 1), names)
 
 
 def earlier_uses(
-    source: Source, function: Definition, line: int, names: Set[str]
+    source: SourceFile, function: Definition, line: int, names: Set[str]
 ) -> Iterator[Span]:
     """Any call that was handed these values may have checked them."""
     return _mentions(source, _above(function, line), names)
 
 
-def _mentions(source: Source, lines: range, names: Set[str]) -> Iterator[Span]:
+def _mentions(source: SourceFile, lines: range, names: Set[str]) -> Iterator[Span]:
     for line in filter(source.is_code, lines if names else ()):
         if not names.isdisjoint(values_in(source.line(line))):
             yield statement(source, line)
@@ -133,7 +133,7 @@ def _above(function: Definition, line: int) -> range:
     return range(line - 1, max(function.header_lines[-1], line - _FARTHEST), -1)
 
 
-def _block(source: Source, first: int, limit: int) -> range:
+def _block(source: SourceFile, first: int, limit: int) -> range:
     """A statement, the lines indented under it and its closing brace, all before `limit`."""
     last = min(statement(source, first)[-1], limit - 1)
     for below in range(last + 1, limit):
@@ -144,7 +144,7 @@ def _block(source: Source, first: int, limit: int) -> range:
     return range(first, last + 1)
 
 
-def _abridged(source: Source, block: range) -> Span:
+def _abridged(source: SourceFile, block: range) -> Span:
     return block if len(block) <= _LONGEST_GUARD else [*statement(source, block[0]), *block[-2:]]
 
 
@@ -152,6 +152,6 @@ def indent(text: str) -> int:
     return len(text[: len(text) - len(text.lstrip())].expandtabs())
 
 
-def _balance(source: Source, first: int, last: int) -> int:
+def _balance(source: SourceFile, first: int, last: int) -> int:
     code = _STRING.sub("", source.join(range(first, last + 1)))
     return code.count("(") - code.count(")")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from cr_job.syntax import EXTENSIONS
+from cr_job.text.syntax import EXTENSIONS
 
 # Lines that may define NAME, in the syntax that PCRE and `re` share. A parse has the last word.
 _AFTER_KEYWORD = (

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 
 from cr_job.context.search import ANY_NAME, grep
-from cr_job.context.source import Source, Sources
-from cr_job.paths import is_test
+from cr_job.context.source_file import SourceFile, SourceFiles
+from cr_job.text.path_kinds import is_test
 
 FILES_PER_KEY = 2
 _GLOBS = (
@@ -24,7 +24,7 @@ def keys_in(text: str) -> list[str]:
 
 
 class KeyIndex:
-    def __init__(self, head: Sources, keys: Collection[str]) -> None:
+    def __init__(self, head: SourceFiles, keys: Collection[str]) -> None:
         self._head = head
         self._files: dict[str, set[str]] = {}
         if keys:
@@ -37,7 +37,7 @@ class KeyIndex:
         paths = self._files.get(_leaf(key), ())
         return sorted(paths, key=lambda path: (is_test(path), path.count("/"), path))[:20]
 
-    def settings(self, key: str) -> list[tuple[Source, int]]:
+    def settings(self, key: str) -> list[tuple[SourceFile, int]]:
         sources = filter(None, map(self._head.get, self._candidates(key)))
         found = [(source, line) for source in sources if (line := next(_sets(source, key), 0))]
         return found[:FILES_PER_KEY]
@@ -47,7 +47,7 @@ def _leaf(key: str) -> str:
     return key.rstrip(".").rpartition(".")[2]
 
 
-def _sets(source: Source, key: str) -> Iterator[int]:
+def _sets(source: SourceFile, key: str) -> Iterator[int]:
     """A dotted key may be written whole, or under its parent as in YAML and TOML."""
     *parents, leaf = key.rstrip(".").split(".")
     for offset in source.occurrences(leaf):
@@ -60,7 +60,7 @@ def _sets(source: Source, key: str) -> Iterator[int]:
             yield line
 
 
-def _headings(source: Source, line: int) -> Iterator[int]:
+def _headings(source: SourceFile, line: int) -> Iterator[int]:
     """The line itself, and the one that opens its section."""
     yield line
     margin = re.split(r"\S", source.line(line), maxsplit=1)[0]

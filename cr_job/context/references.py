@@ -9,7 +9,7 @@ from itertools import islice
 from ast_grep_py import SgNode
 
 from cr_job.context.definitions import WORD, count_items
-from cr_job.context.source import Source
+from cr_job.context.source_file import SourceFile
 
 _OPENING = r"[!?]?(?:\.|<[\w\s,.<>\[\]?*&:|]{0,80}>)? ?\("
 _CALL = re.compile(rf"\b({WORD.pattern}){_OPENING}")
@@ -25,7 +25,7 @@ USES_PER_FILE = 60
 
 @dataclass(frozen=True)
 class Reference:
-    source: Source
+    source: SourceFile
     offset: int
     name: str
 
@@ -104,7 +104,7 @@ class Reference:
 
 
 @lru_cache(maxsize=1024)
-def references_to(source: Source, name: str) -> list[Reference]:
+def references_to(source: SourceFile, name: str) -> list[Reference]:
     aliases = [alias for alias, one in source.imports.items() if one.name == name != alias]
     uses = (
         Reference(source, at, word) for word in (name, *aliases) for at in source.occurrences(word)
@@ -112,7 +112,7 @@ def references_to(source: Source, name: str) -> list[Reference]:
     return list(islice((use for use in uses if source.is_code(use.line)), USES_PER_FILE))
 
 
-def calls_on(source: Source, lines: Iterable[int]) -> list[Reference]:
+def calls_on(source: SourceFile, lines: Iterable[int]) -> list[Reference]:
     """The first call of each name on each receiver."""
     calls: dict[tuple[str, str], Reference] = {}
     for line in filter(source.is_code, lines):

@@ -11,8 +11,8 @@ from cr_job.context.definitions import WORD, Definition
 from cr_job.context.grammar import GRAMMARS, Grammar
 from cr_job.context.imports import module_of
 from cr_job.context.references import Reference
-from cr_job.context.source import Source
-from cr_job.paths import is_test
+from cr_job.context.source_file import SourceFile
+from cr_job.text.path_kinds import is_test
 
 _SELF = {"self", "this", "cls", "super", "Self", "base", "parent", "static"}
 _BUILT_IN_TYPES = {"String", "StringBuilder", "Object", "List", "Map", "Set", "Array", "Math"}
@@ -36,7 +36,7 @@ _TYPE_BEFORE = re.compile(r"(?:\b([A-Z]\w*)(?:<[^;()]*>|\[\])?|_ptr<([\w:]+)>)[ 
 _DECLARES = re.compile(r" *[=;,):({]")
 
 
-class Match(IntEnum):
+class Certainty(IntEnum):
     NO = 0
     POSSIBLE = 1  # by its name, which nothing else here has
     LIKELY = 2
@@ -44,8 +44,8 @@ class Match(IntEnum):
 
 
 @dataclass(frozen=True)
-class Target:
-    source: Source
+class Symbol:
+    source: SourceFile
     definition: Definition
 
     @property
@@ -92,18 +92,18 @@ def stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0]
 
 
-def match(use: Reference, target: Target, definers: Set[str]) -> Match:
+def match(use: Reference, target: Symbol, definers: Set[str]) -> Certainty:
     """`definers` are the files that seem to define something of this name."""
     here, there = use.source.path, target.source.path
     if here != there and (target.is_private or (is_test(there) and not is_test(here))):
-        return Match.NO
+        return Certainty.NO
     if here != there and here in definers and _means_its_own(use):
-        return Match.NO
+        return Certainty.NO
     is_alone = len(definers) <= 2 and all(stem(path) == stem(there) for path in definers)
     if target.definition.is_method:
         return _match_method(use, target, is_alone)
     if here == there:
-        return Match.NO if use.receiver not in ("", target.definition.owner) else Match.SURE
+        return Certainty.NO if use.receiver not in ("", target.definition.owner) else Certainty.SURE
     if target.grammar.reach == "import":
         return _match_import(use, target, is_alone)
     if target.grammar.reach == "folder":
@@ -123,57 +123,61 @@ def _means_its_own(use: Reference) -> bool:
     )
 
 
-def _match_import(use: Reference, target: Target, is_alone: bool) -> Match:
+def _match_import(use: Reference, target: Symbol, is_alone: bool) -> Certainty:
     imports = use.source.imports
     if origin := imports.get(use.receiver or use.name):
         if origin.names(target.module):
-            return Match.SURE
+            return Certainty.SURE
         if origin.may_export(target.module):
-            return Match.LIKELY if is_alone else Match.POSSIBLE
+            return Certainty.LIKELY if is_alone else Certainty.POSSIBLE
         package = origin.module.partition("/")[0]
         is_ours = origin.is_relative or package in target.module.split("/")
-        return Match(is_alone and is_ours and not _EVERYDAY.fullmatch(use.name))
+        return Certainty(is_alone and is_ours and not _EVERYDAY.fullmatch(use.name))
     if use.receiver:
-        return Match.NO
+        return Certainty.NO
     wildcards = [one for key, one in imports.items() if key.startswith("*")]
     if any(one.names(target.module) or one.may_export(target.module) for one in wildcards):
-        return Match.LIKELY
+        return Certainty.LIKELY
     is_plain_script = use.source.language == "javascript" and not imports
-    return Match(is_plain_script and is_alone and not target.source.mentions("export"))
+    return Certainty(is_plain_script and is_alone and not target.source.mentions("export"))
 
 
-def _match_package(use: Reference, target: Target) -> Match:
+def _match_package(use: Reference, target: Symbol) -> Certainty:
     if not use.receiver and posixpath.dirname(use.source.path) == target.module:
-        return Match.SURE
+        return Certainty.SURE
     for key, origin in use.source.imports.items():
         if key == use.receiver or (key.startswith("*") and not use.receiver):
             if target.module and f"/{origin.module}".endswith(f"/{target.module}"):
-                return Match.SURE
+                return Certainty.SURE
             # The package at the root has no folder to be known by.
             if not target.module and "/" in origin.module and target.anchor in origin.module:
-                return Match.LIKELY
-    return Match.NO
+                return Certainty.LIKELY
+    return Certainty.NO
 
 
-def _match_global(use: Reference, target: Target, is_alone: bool) -> Match:
+def _match_global(use: Reference, target: Symbol, is_alone: bool) -> Certainty:
     if use.access not in ("", "::") and use.receiver != target.anchor:
-        return Match.NO
+        return Certainty.NO
     if use.receiver == "std":
-        return Match.NO
+        return Certainty.NO
     if origin := use.source.imports.get(use.name):
         package = posixpath.dirname(target.module)
-        return Match.SURE if origin.names(target.module) or origin.names(package) else Match.NO
+        return (
+            Certainty.SURE if origin.names(target.module) or origin.names(package) else Certainty.NO
+        )
     if is_alone:
-        return Match.LIKELY
+        return Certainty.LIKELY
     is_beside = posixpath.dirname(use.source.path) == posixpath.dirname(target.source.path)
-    return Match.LIKELY if is_beside or use.source.mentions(target.anchor) else Match.POSSIBLE
+    return (
+        Certainty.LIKELY if is_beside or use.source.mentions(target.anchor) else Certainty.POSSIBLE
+    )
 
 
-def _match_method(use: Reference, target: Target, is_alone: bool) -> Match:
+def _match_method(use: Reference, target: Symbol, is_alone: bool) -> Certainty:
     source, receiver, owner = use.source, use.receiver, target.definition.owner
     is_telling = not _EVERYDAY.fullmatch(use.name)
     if not receiver and not GRAMMARS[source.language].implicit_self:
-        return Match.NO
+        return Certainty.NO
     if not receiver or receiver in _SELF:
         return _match_own_method(use, target, is_alone and is_telling)
     is_class = receiver[0].isupper() and not receiver.isupper() and source.language != "go"
@@ -181,34 +185,34 @@ def _match_method(use: Reference, target: Target, is_alone: bool) -> Match:
     if owner in types:
         origin = source.imports.get(owner)
         is_ours = not origin or origin.names(target.module) or origin.may_export(target.module)
-        return Match.SURE if is_ours else Match(is_alone and is_telling)
+        return Certainty.SURE if is_ours else Certainty(is_alone and is_telling)
     if types & target.definition.supertypes:
-        return Match.LIKELY
+        return Certainty.LIKELY
     if types:  # perhaps a subclass
-        return Match(is_alone and is_telling and not types <= _BUILT_IN_TYPES)
+        return Certainty(is_alone and is_telling and not types <= _BUILT_IN_TYPES)
     origin = None if use.is_on_member else source.imports.get(receiver)
     if origin:  # a module, or an object made elsewhere
         if origin.names(target.module):
-            return Match.LIKELY
-        return Match(is_alone and is_telling and bool(origin.name))
+            return Certainty.LIKELY
+        return Certainty(is_alone and is_telling and bool(origin.name))
     plain = receiver.lower().replace("_", "").removeprefix("get")
     if len(plain) > 2 and (owner.lower().endswith(plain) or plain.endswith(owner.lower())):
-        return Match.LIKELY if is_telling or source.mentions(owner) else Match.POSSIBLE
-    return Match(is_telling and (is_alone or source.mentions(owner)))
+        return Certainty.LIKELY if is_telling or source.mentions(owner) else Certainty.POSSIBLE
+    return Certainty(is_telling and (is_alone or source.mentions(owner)))
 
 
-def _match_own_method(use: Reference, target: Target, is_unmistakable: bool) -> Match:
+def _match_own_method(use: Reference, target: Symbol, is_unmistakable: bool) -> Certainty:
     source, owner = use.source, target.definition.owner
     if source.mentions(owner):
         origin = source.imports.get(use.name) or source.imports.get(f"*{owner}")
         if origin and stem(origin.module) == owner:
-            return Match.SURE
+            return Certainty.SURE
         caller = source.function_at(use.line)
         while caller:
             if owner in caller.supertypes:
-                return Match.SURE if caller.owner == owner else Match.LIKELY
+                return Certainty.SURE if caller.owner == owner else Certainty.LIKELY
             caller = caller.parent
-    return Match(is_unmistakable and use.name not in source.imports)
+    return Certainty(is_unmistakable and use.name not in source.imports)
 
 
 def _types_of(use: Reference) -> set[str]:
@@ -219,7 +223,7 @@ def _types_of(use: Reference) -> set[str]:
 
 
 @lru_cache(maxsize=1024)
-def _declarations(source: Source, name: str) -> list[tuple[int, set[str]]]:
+def _declarations(source: SourceFile, name: str) -> list[tuple[int, set[str]]]:
     text, found = source.text, []
     for offset in source.occurrences(name):
         end = offset + len(name)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from cr_core.errors import GitError
-from cr_core.trees import Tree
+from cr_core.git.trees import Tree
 from cr_job.context.definitions import WORD
 from cr_job.context.grammar import GRAMMARS, Grammar
-from cr_job.context.source import Sources
+from cr_job.context.source_file import SourceFiles
 
 TIMEOUT_SECONDS = 20
 _BYTES_PER_CALL = 10_000  # PCRE limits the size of a pattern
@@ -24,7 +24,7 @@ Family = tuple[str, ...]
 
 
 @dataclass
-class Index:
+class NameIndex:
     """Names are asked for first, so that one search serves them all."""
 
     _wanted: dict[Family, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
@@ -42,7 +42,7 @@ class Index:
     def definers(self, grammar: Grammar, name: str) -> set[str]:
         return self._definers[grammar.languages, name]
 
-    def search(self, sources: Sources) -> None:
+    def search(self, sources: SourceFiles) -> None:
         for family, wanted in self._wanted.items():
             batches, size = defaultdict(list), 0
             for name in sorted(wanted):
@@ -51,7 +51,9 @@ class Index:
             for batch in batches.values():
                 self._search(sources, family, batch, {name for name in batch if wanted[name]})
 
-    def _search(self, sources: Sources, family: Family, names: list[str], used: set[str]) -> None:
+    def _search(
+        self, sources: SourceFiles, family: Family, names: list[str], used: set[str]
+    ) -> None:
         shapes = dict.fromkeys(GRAMMARS[language].definition for language in family)
         pattern = "|".join(shapes).replace("NAME", ANY_NAME)
         if used:
@@ -72,7 +74,7 @@ def can_search(tree: Tree) -> bool:
 
 
 def grep(
-    sources: Sources, pattern: str, names: Collection[str], globs: Sequence[str]
+    sources: SourceFiles, pattern: str, names: Collection[str], globs: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
     """Each distinct pair of a readable file and a text that matched. A match holds a name."""
 

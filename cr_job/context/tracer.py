@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
-from cr_core.diff import FileDiff
-from cr_job.change import Change
+from cr_core.git.diff import FileDiff
 from cr_job.context.evidence import Evidence
 from cr_job.context.graph import Graph
 from cr_job.context.keys import KeyIndex
 from cr_job.context.search import can_search
-from cr_job.context.source import Sources
+from cr_job.context.source_file import SourceFiles
 from cr_job.context.units import UnitContext
-from cr_job.review import Finding, Snippet
-from cr_job.syntax import language_of
+from cr_job.domain.change import Change
+from cr_job.domain.review import Finding, Snippet
+from cr_job.text.syntax import language_of
 
 
 class Tracer:
@@ -21,8 +21,8 @@ class Tracer:
     def __init__(self, change: Change, readable: Callable[[str], bool]) -> None:
         readable = cache(readable)
         self._files = {file.path: file for file in change.files}
-        self._base = Sources(change.base, change.files, "old", readable)
-        self._head = Sources(change.head, change.files, "new", readable)
+        self._base = SourceFiles(change.base, change.files, "old", readable)
+        self._head = SourceFiles(change.head, change.files, "new", readable)
 
     @cached_property
     def can_search(self) -> bool:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import chain, islice, zip_longest
 
-from cr_core.diff import FileDiff
+from cr_core.git.diff import FileDiff
 from cr_job.context import flow
 from cr_job.context.alterations import Alteration, Kind, alterations, changed_lines
 from cr_job.context.definitions import Definition
 from cr_job.context.excerpts import Excerpts
 from cr_job.context.graph import Graph
 from cr_job.context.references import Reference, calls_on
-from cr_job.context.resolve import Target
-from cr_job.context.source import Source, Sources
-from cr_job.paths import is_test
-from cr_job.review import Snippet
+from cr_job.context.resolve import Symbol
+from cr_job.context.source_file import SourceFile, SourceFiles
+from cr_job.domain.review import Snippet
+from cr_job.text.path_kinds import is_test
 
 MOST_REDEFINED = 40
 MOST_REWORKED = 3  # functions of which only the body changed
@@ -32,7 +32,7 @@ _CALLER, _ENCLOSING, _CALLEE = range(3)
 
 
 class UnitContext:
-    def __init__(self, unit: Sequence[FileDiff], base: Sources, head: Sources) -> None:
+    def __init__(self, unit: Sequence[FileDiff], base: SourceFiles, head: SourceFiles) -> None:
         self._files = [(file, source) for file in unit if (source := head.get(file.path))]
         # A test is read well enough from its diff.
         self._code = [(file, source) for file, source in self._files if not is_test(file.path)]
@@ -87,7 +87,7 @@ class UnitContext:
         self._take_nearby(out, tokens // 5)
         return out.snippets()
 
-    def _changed_functions(self) -> dict[tuple[Source, Definition], list[int]]:
+    def _changed_functions(self) -> dict[tuple[SourceFile, Definition], list[int]]:
         return {
             (source, function): in_body
             for file, source in self._code
@@ -120,7 +120,7 @@ def inside(function: Definition) -> str:
     return f"in {function.name}" if function.name else "nearby"
 
 
-def take_definition(out: Excerpts, rank: int, target: Target, most: int) -> None:
+def take_definition(out: Excerpts, rank: int, target: Symbol, most: int) -> None:
     """All of it if it is short, else its header."""
     source, definition, label = target.source, target.definition, f"defines {target.name}"
     if not out.take(rank, label, source, flow.code_of(source, definition), most):
@@ -128,7 +128,7 @@ def take_definition(out: Excerpts, rank: int, target: Target, most: int) -> None
 
 
 def _take_callers(
-    out: Excerpts, queues: Sequence[tuple[Target, Iterator[Reference]]], spare: int
+    out: Excerpts, queues: Sequence[tuple[Symbol, Iterator[Reference]]], spare: int
 ) -> None:
     for done, (target, uses) in enumerate(queues):
         if out.left > spare + _LEAST_SNIPPET and (use := next(uses, None)):
@@ -136,7 +136,7 @@ def _take_callers(
 
 
 def _take_call(
-    out: Excerpts, target: Target, use: Reference, most: int, with_result: bool = False
+    out: Excerpts, target: Symbol, use: Reference, most: int, with_result: bool = False
 ) -> None:
     """The whole call if it takes at most so many tokens, else its first line."""
     source, label = use.source, f"{'calls' if use.is_call else 'uses'} {target.name}"
@@ -149,7 +149,7 @@ def _take_call(
 
 
 def _take_guards(
-    out: Excerpts, source: Source, function: Definition, lines: list[int], most: int
+    out: Excerpts, source: SourceFile, function: Definition, lines: list[int], most: int
 ) -> None:
     """What the function has established about the changed lines' values by the time they run."""
     label, floor = inside(function), out.left - most

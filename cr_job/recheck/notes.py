@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from cr_core.errors import UsageError
-from cr_core.files import read_text
+from cr_core.files.io import read_text
 
 Claim = Literal["fixed", "rejected", "question"]
 
@@ -23,14 +23,14 @@ _NOTE = re.compile(
 _FORM = "`- ID: fixed|rejected|question: reason`"
 
 
-class Note(NamedTuple):
+class ReviewerNote(NamedTuple):
     claim: Claim
     reason: str
 
 
-def read_notes(path: Path, ids: Collection[str]) -> dict[str, Note]:
+def read_notes(path: Path, ids: Collection[str]) -> dict[str, ReviewerNote]:
     """By finding. Headings and prose are passed over; an indented line continues a note."""
-    notes: dict[str, Note] = {}
+    notes: dict[str, ReviewerNote] = {}
     current = None
     for number, row in enumerate(read_text(path).splitlines(), 1):
         named = (m.start() for m in re.finditer("[0-9a-f]{16}", row) if m[0] in ids)
@@ -61,10 +61,10 @@ def _finding_id(typed: str, ids: Collection[str], where: str) -> str:
     return found[0]
 
 
-def _note(text: str, where: str) -> Note:
+def _note(text: str, where: str) -> ReviewerNote:
     for claim, words in _CLAIMS.items():
         if match := re.match(
             rf"(?:{words})(?![a-z])[\s*:：|,，;.。—–-]*(?:`[:：]\s*)?", text, re.I
         ):
-            return Note(claim, text[match.end() :].strip(" \t|"))
+            return ReviewerNote(claim, text[match.end() :].strip(" \t|"))
     raise UsageError(f"{where}: cannot tell what was done; write {_FORM}")

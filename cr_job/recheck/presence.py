@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from cr_core.diff import FileDiff, as_added
-from cr_core.trees import Tree
-from cr_job.identity import COMMENT_MARKS, squeeze
-from cr_job.leaks import blank_secrets
-from cr_job.place import EXCERPT_MARGIN
+from cr_core.git.diff import FileDiff, as_added
+from cr_core.git.trees import Tree
+from cr_job.domain.diff_position import EXCERPT_MARGIN
+from cr_job.domain.finding_identity import COMMENT_MARKS, squeeze
+from cr_job.domain.review import Finding
 from cr_job.render.listing import excerpt_of, replacement
-from cr_job.review import Finding
 from cr_job.rules import RuleSet, run_rules
+from cr_job.rules.secrets import blank_secrets
 
 
 @dataclass
-class Source:
+class FileVersion:
     """One version of a file, with its secrets blanked as they are in a report."""
 
     tree: Tree
@@ -74,7 +74,9 @@ class Source:
         return squeeze("".join(self.rows[span.start - 1 : span.stop - 1]))
 
 
-def still_at(finding: Finding, others: Sequence[Finding], now: Source, base: Source) -> int | None:
+def still_at(
+    finding: Finding, others: Sequence[Finding], now: FileVersion, base: FileVersion
+) -> int | None:
     """The line at which the fault still stands. `others` are the file's other findings."""
     above, below = _margins(finding)
     if finding.side == "old":
@@ -104,7 +106,7 @@ def _margins(finding: Finding) -> tuple[list[str], list[str]]:
     return rows[: finding.line - excerpt.line], rows[finding.end_line - excerpt.line + 1 :]
 
 
-def _is_in_place(finding: Finding, hit: range, now: Source) -> bool:
+def _is_in_place(finding: Finding, hit: range, now: FileVersion) -> bool:
     """Whether a telling line above it, or one below it, is still there."""
     above, below = (_telling(margin) for margin in _margins(finding))
     now_above = now.rows[max(0, hit.start - 1 - EXCERPT_MARGIN) : hit.start - 1]
@@ -116,7 +118,7 @@ def _telling(rows: Sequence[str]) -> set[str]:
     return {text for text in map(squeeze, rows) if len(text) > 3}
 
 
-def _has_suggestion_applied(finding: Finding, now: Source) -> bool:
+def _has_suggestion_applied(finding: Finding, now: FileVersion) -> bool:
     """A fix may keep the quoted line, and add a check before it or change its indentation."""
     if not finding.suggestion:
         return False

@@ -7,15 +7,15 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from cr_core.errors import UsageError
-from cr_core.git import Repository
+from cr_core.git.repository import Repository
+from cr_core.git.trees import EmptyTree, GitTree, Tree, WorkTree
 from cr_core.secrets import REDACTED, redact
-from cr_core.trees import EmptyTree, GitTree, Tree, WorkTree
-from cr_job.accepted import ACCEPTED_PATH, entry, load_accepted
-from cr_job.config import load_config
-from cr_job.recheck.notes import Note
-from cr_job.recheck.presence import Source, still_at
-from cr_job.review import Finding, Review
+from cr_job.domain.review import Finding, Review
+from cr_job.recheck.notes import ReviewerNote
+from cr_job.recheck.presence import FileVersion, still_at
 from cr_job.rules import load_rules
+from cr_job.team.accepted import ACCEPTED_PATH, entry, load_accepted
+from cr_job.team.config import load_config
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +28,13 @@ class Checked(NamedTuple):
     acceptable: str = ""  # an explanation that accepted.md lacks
 
 
-def recheck(review: Review, repository: Repository, notes: Mapping[str, Note]) -> list[Checked]:
+def recheck(
+    review: Review, repository: Repository, notes: Mapping[str, ReviewerNote]
+) -> list[Checked]:
     tree = WorkTree(repository.root)
     base = _base(review, repository, tree)
     rules, accepted = load_rules(tree, load_config(tree)), load_accepted(tree)
-    source = cache(lambda version, path: Source(version, path, rules))
+    source = cache(lambda version, path: FileVersion(version, path, rules))
     by_file = defaultdict(list)
     for finding in (*review.findings, *review.suppressed):
         by_file[finding.file].append(finding)
@@ -108,7 +110,7 @@ def _path_now(finding: Finding, tree: Tree, base: Tree) -> str:
     return next(new, finding.file)
 
 
-def _evidence(finding: Finding, now: Source) -> tuple[str, str]:
+def _evidence(finding: Finding, now: FileVersion) -> tuple[str, str]:
     """What is said if it is fixed, and if it is not."""
     if finding.side == "old":
         return "the removed code is back", "the code is still removed"

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from typing import NamedTuple, get_args
 
-from cr_job.review import Category, FileResult, Finding, Review
+from cr_job.domain.review import Category, FileResult, Finding, Review
 
 POINTS = {"critical": 40, "high": 20, "medium": 8, "low": 2}
 _HEAT_CEILINGS = (0, 7, 19, 39, 79)  # so that one finding's heat follows its severity

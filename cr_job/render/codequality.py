@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
+from cr_core.hashing import digest
+from cr_job.domain.review import Review
 from cr_job.render.summary import check_name, marked_message, outcome
-from cr_job.render.wording import Wording
-from cr_job.review import Review, digest
+from cr_job.text.wording import Wording
 
 _SEVERITIES = {"critical": "blocker", "high": "critical", "medium": "major", "low": "minor"}
 

@@ -1,11 +1,11 @@
 """Instructions for a coding assistant that is to deal with the findings."""
 
-from cr_job.markup import fenced
+from cr_job.domain.review import Review
 from cr_job.render.listing import visible
 from cr_job.render.summary import outcome
 from cr_job.render.templating import environment
-from cr_job.render.wording import Wording
-from cr_job.review import Review
+from cr_job.text.markdown import fenced
+from cr_job.text.wording import Wording
 
 
 def render(review: Review) -> str:

@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from cr_job.domain.review import SEVERITIES, Review
 from cr_job.render import charts, listing
 from cr_job.render.lexers import lexer_for
 from cr_job.render.summary import outcome, troubled_steps
 from cr_job.render.templating import environment
-from cr_job.render.wording import Wording
-from cr_job.review import SEVERITIES, Review
+from cr_job.text.wording import Wording
 
 _TOKEN_CLASSES = {
     "Token.Comment": "tc",

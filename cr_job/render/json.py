@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cr_core.errors import UsageError, explain
-from cr_core.files import read_bytes
+from cr_core.files.io import read_bytes
+from cr_job.domain.review import SCHEMA_VERSION, Review
 from cr_job.render.listing import excerpt_of
-from cr_job.review import SCHEMA_VERSION, Review
 
 
 def render(review: Review) -> str:

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from cr_core.process import printable
-from cr_job import markup
-from cr_job.review import Finding, Snippet
+from cr_core.runtime.process import printable
+from cr_job.domain.review import Finding, Snippet
+from cr_job.text import markdown
 
 MAX_LINE_CHARS = 400
 
@@ -25,7 +25,7 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    line = markup.one_line(visible(text))
+    line = markdown.one_line(visible(text))
     return _shortened(line, limit) if limit else line
 
 

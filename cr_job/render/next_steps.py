@@ -4,8 +4,8 @@
 
 from typing import NamedTuple
 
-from cr_job.render.wording import Wording
-from cr_job.review import Finding
+from cr_job.domain.review import Finding
+from cr_job.text.wording import Wording
 
 _TEST = ("test outline", "测试提纲")
 _CHECKLIST = ("checklist", "检查清单")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cr_core.secrets import REDACTED
+from cr_job.domain.review import Finding, Review
 from cr_job.render.listing import excerpt_of, one_line, replacement
 from cr_job.render.summary import location
-from cr_job.review import Finding, Review
 
 CONTEXT = 3
 _BOM = "\ufeff"

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from cr_job.render.wording import Wording
-from cr_job.review import SEVERITIES, Finding, Review, Step
+from cr_job.domain.review import SEVERITIES, Finding, Review, Step
+from cr_job.text.wording import Wording
 
 Tone = Literal["bad", "warn", "good"]
 

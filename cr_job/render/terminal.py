@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from cr_job.domain.review import Finding, Review
+from cr_job.render.console import ConsoleRow
 from cr_job.render.listing import CodeLine, finding_lines, fix_lines, one_line
 from cr_job.render.next_steps import next_steps
-from cr_job.render.screen import Row
 from cr_job.render.summary import check_name, location, marks, outcome, troubled_steps
-from cr_job.render.wording import Wording
-from cr_job.review import Finding, Review
+from cr_job.text.wording import Wording
 
 MAX_SKIPPED_PER_REASON = 10
 MAX_HELD_BACK_REASONS = 5
@@ -23,31 +23,31 @@ _GUTTERS = {  # sign, its style, the code's style
 }
 
 
-def rows(review: Review) -> list[Row]:
+def rows(review: Review) -> list[ConsoleRow]:
     say = Wording(review.language)
     outlined: set[str] = set()
-    result: list[Row] = []
+    result: list[ConsoleRow] = []
     for finding in review.findings:
         result += _finding(finding, say, outlined)
     if remarks := [*_unreviewed(review, say), *_remarks(review, say)]:
-        result += *remarks, Row()
+        result += *remarks, ConsoleRow()
     headline, detail, tone = outcome(review)
-    return [*result, Row(headline + say(": "), detail, _TONE_STYLES[tone])]
+    return [*result, ConsoleRow(headline + say(": "), detail, _TONE_STYLES[tone])]
 
 
-def _finding(finding: Finding, say: Wording, outlined: set[str]) -> Iterator[Row]:
+def _finding(finding: Finding, say: Wording, outlined: set[str]) -> Iterator[ConsoleRow]:
     code, fix = finding_lines(finding), fix_lines(finding)
     width = max(2, *(len(str(line.number)) for line in code + fix))
     margin = " " * width
     colour = _SEVERITY_STYLES[finding.severity]
     tags = say(", ").join([check_name(finding), *marks(finding, say)])
 
-    def note(label: str, text: str = "") -> Row:
-        return Row(f"{margin} = {label}{say(': ')}", text, "blue")
+    def note(label: str, text: str = "") -> ConsoleRow:
+        return ConsoleRow(f"{margin} = {label}{say(': ')}", text, "blue")
 
-    yield Row(say(finding.severity) + " ", one_line(f"[{tags}]"), f"bold {colour}", colour)
-    yield Row(f"{margin} ", finding.message.strip().replace("\n\n", "\n"), style="bold")
-    yield Row(f"{margin}--> ", one_line(location(finding)), "blue", wraps=False)
+    yield ConsoleRow(say(finding.severity) + " ", one_line(f"[{tags}]"), f"bold {colour}", colour)
+    yield ConsoleRow(f"{margin} ", finding.message.strip().replace("\n\n", "\n"), style="bold")
+    yield ConsoleRow(f"{margin}--> ", one_line(location(finding)), "blue", wraps=False)
     yield from _code(code, width, finding.file)
     if fix:
         yield note(say("fix"))
@@ -57,50 +57,52 @@ def _finding(finding: Finding, say: Wording, outlined: set[str]) -> Iterator[Row
         outlined.add(finding.category)
         yield note(advice.title)
         for number, step in enumerate(advice.steps, 1):
-            yield Row(f"{margin}   {number}. ", one_line(step), "dim", "dim")
+            yield ConsoleRow(f"{margin}   {number}. ", one_line(step), "dim", "dim")
     if not finding.is_established and finding.verification:
         yield note(say("verification"), one_line(finding.verification))
     for source in finding.sources:
         if source.url or source.title != finding.rule_id:
             cited = one_line(f"{source.title} {source.url or ''}")
             yield note(say("based_on"), cited)._replace(wraps=not source.url)
-    yield Row()
+    yield ConsoleRow()
 
 
-def _code(lines: Sequence[CodeLine], width: int, file: str | None) -> Iterator[Row]:
+def _code(lines: Sequence[CodeLine], width: int, file: str | None) -> Iterator[ConsoleRow]:
     for line in lines:
         sign, sign_style, style = _GUTTERS[line.role]
-        yield Row(f"{line.number:>{width}} {sign} ", line.text, sign_style, style, file, False)
+        yield ConsoleRow(
+            f"{line.number:>{width}} {sign} ", line.text, sign_style, style, file, False
+        )
 
 
-def _unreviewed(review: Review, say: Wording) -> Iterator[Row]:
+def _unreviewed(review: Review, say: Wording) -> Iterator[ConsoleRow]:
     groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for file in review.files:
         if file.status != "reviewed":
             groups[file.status, file.reason].append(one_line(file.path))
     if groups:
-        yield Row(say("not_reviewed") + say(": "), lead_style="bold")
+        yield ConsoleRow(say("not_reviewed") + say(": "), lead_style="bold")
     for (status, reason), paths in sorted(groups.items()):
         shown = paths if status == "failed" else paths[:MAX_SKIPPED_PER_REASON]
         if len(shown) < len(paths):
             shown.append(say("more", n=len(paths) - len(shown)))
         text = one_line(reason) + say(": ") + ", ".join(shown)
-        yield Row(f"  {say(status)}  ", text, "bold red" if status == "failed" else "dim")
+        yield ConsoleRow(f"  {say(status)}  ", text, "bold red" if status == "failed" else "dim")
 
 
-def _remarks(review: Review, say: Wording) -> Iterator[Row]:
+def _remarks(review: Review, say: Wording) -> Iterator[ConsoleRow]:
     colon = say(": ")
     if review.suppressed:
         reasons = Counter(one_line(finding.reason, 100) for finding in review.suppressed)
         common = reasons.most_common(MAX_HELD_BACK_REASONS)
-        yield Row(say("held_back", n=len(review.suppressed)) + colon, lead_style="bold")
-        yield from (Row(f"  {count:>3}  ", reason, "dim") for reason, count in common)
+        yield ConsoleRow(say("held_back", n=len(review.suppressed)) + colon, lead_style="bold")
+        yield from (ConsoleRow(f"  {count:>3}  ", reason, "dim") for reason, count in common)
         if rest := len(review.suppressed) - sum(count for _, count in common):
-            yield Row("  ", say("more", n=rest))
+            yield ConsoleRow("  ", say("more", n=rest))
     if review.fixed:
-        yield Row(say("fixed", n=len(review.fixed)), lead_style="green")
+        yield ConsoleRow(say("fixed", n=len(review.fixed)), lead_style="green")
     for notice in review.notices:
-        yield Row(say("note") + colon, one_line(notice), "bold")
+        yield ConsoleRow(say("note") + colon, one_line(notice), "bold")
     for step in troubled_steps(review):
         style = "bold red" if step.status == "failed" else "bold yellow"
-        yield Row(say(step.status) + colon, one_line(step.name + colon + step.cause), style)
+        yield ConsoleRow(say(step.status) + colon, one_line(step.name + colon + step.cause), style)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from cr_core.diff import as_added
-from cr_core.trees import EmptyTree
-from cr_job.review import Finding
+from cr_core.git.diff import as_added
+from cr_core.git.trees import EmptyTree
+from cr_job.domain.review import Finding
 from cr_job.rules import structure
 from cr_job.rules.load import RuleSet
 from cr_job.rules.rule import Rule
 from cr_job.rules.run import run_rules
-from cr_job.syntax import EXTENSIONS
+from cr_job.text.syntax import EXTENSIONS
 
 
 def problems(rule: Rule) -> Iterator[str]:

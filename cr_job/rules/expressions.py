@@ -8,7 +8,7 @@ from itertools import accumulate
 
 import regex
 
-from cr_job.rules.passages import Match, Passage, Position, runs
+from cr_job.rules.passages import Match, Passage, TextPosition, runs
 from cr_job.rules.rule import Rule
 
 GROUP = regex.compile(r"[$\\]\d|\$\{\w+\}|\\g<\w+>")
@@ -115,6 +115,6 @@ def _captures(match: regex.Match[str], references: list[str]) -> dict[str, str]:
     return {name: match[group_of(name)] or "" for name in references if has_group(match.re, name)}
 
 
-def _position(offset: int, starts: list[int], first: int) -> Position:
+def _position(offset: int, starts: list[int], first: int) -> TextPosition:
     index = bisect_right(starts, offset) - 1
-    return Position(first + index, offset - starts[index])
+    return TextPosition(first + index, offset - starts[index])

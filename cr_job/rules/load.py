@@ -11,14 +11,14 @@ from pydantic import ValidationError
 
 import seeds
 from cr_core.errors import UsageError, explain
-from cr_core.files import parse_yaml
-from cr_core.trees import Tree
-from cr_job import leaks
-from cr_job.config import Config, nearest, read_team_file
-from cr_job.review import digest
+from cr_core.files.io import parse_yaml
+from cr_core.git.trees import Tree
+from cr_core.hashing import digest
 from cr_job.rules import expressions, structure
-from cr_job.rules.rule import Definition, Rule
+from cr_job.rules import secrets as leaks
+from cr_job.rules.rule import Rule, RuleDefinition
 from cr_job.rules.shape import check_shape
+from cr_job.team.config import Config, nearest, read_team_file
 
 RULES_FOLDER = ".review/rules"
 PACKS_FOLDER = Path(seeds.__file__).parent / "rules"
@@ -91,10 +91,10 @@ def parse_rules(text: str, path: str, language: str) -> Iterator[Rule]:
         yield rule
 
 
-def _definitions(text: str, path: str, language: str) -> Iterator[Definition]:
+def _definitions(text: str, path: str, language: str) -> Iterator[RuleDefinition]:
     for number, entry in enumerate(_entries(parse_yaml(text, path), path), 1):
         try:
-            yield Definition.model_validate(entry, context={"language": language})
+            yield RuleDefinition.model_validate(entry, context={"language": language})
         except ValidationError as error:
             name = isinstance(entry, dict) and entry.get("id")
             raise UsageError(f"{path}: rule {name or number}: {explain(error)}") from None

@@ -6,21 +6,21 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from cr_core.diff import FileDiff, Line
+from cr_core.git.diff import FileDiff, Line
+from cr_core.git.trees import Tree
 from cr_core.secrets import REDACTED
-from cr_core.trees import Tree
-from cr_job.place import side_lines
-from cr_job.syntax import MAX_SOURCE_CHARS
+from cr_job.domain.diff_position import side_lines
+from cr_job.text.syntax import MAX_SOURCE_CHARS
 
 
-class Position(NamedTuple):
+class TextPosition(NamedTuple):
     line: int
     column: int
 
 
 class Match(NamedTuple):
-    start: Position
-    end: Position
+    start: TextPosition
+    end: TextPosition
     captures: dict[str, str]
     rewrite: str | None
 
@@ -46,7 +46,7 @@ class Passage:
         index = number - self.first
         return self.lines[index] if 0 <= index < len(self.lines) else ""
 
-    def between(self, start: Position, end: Position) -> str:
+    def between(self, start: TextPosition, end: TextPosition) -> str:
         lines = [self.line(number) for number in range(start.line, end.line + 1)]
         lines[-1] = lines[-1][: end.column]
         return "\n".join(lines)[start.column :]

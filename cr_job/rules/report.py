@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from cr_core.diff import FileDiff, Line
+from cr_core.git.diff import FileDiff, Line
 from cr_core.secrets import REDACTED, redact
-from cr_job.place import place
-from cr_job.review import Finding, Source
-from cr_job.rules.passages import Match, Passage, Position
+from cr_job.domain.diff_position import place
+from cr_job.domain.review import Finding, Source
+from cr_job.rules.passages import Match, Passage, TextPosition
 from cr_job.rules.rule import Rule
 from cr_job.rules.structure import METAVARIABLE
-from cr_job.syntax import error_count, language_of
+from cr_job.text.syntax import error_count, language_of
 
 _MAX_CAPTURE_CHARS = 60
 _MAX_SUGGESTION_LINES = 30
@@ -65,7 +65,10 @@ def _expand(template: str, captures: Mapping[str, str]) -> str:
 def _rewritten(
     rule: Rule, file: FileDiff, passage: Passage, matches: Sequence[Match], numbers: range
 ) -> str | None:
-    start, end = Position(numbers[0], 0), Position(numbers[-1], len(passage.line(numbers[-1])))
+    start, end = (
+        TextPosition(numbers[0], 0),
+        TextPosition(numbers[-1], len(passage.line(numbers[-1]))),
+    )
     language = language_of(file.path) if rule.detector == "ast" else None
     indent = re.split(r"\S", passage.line(start.line), maxsplit=1)[0]
     parts: list[str] = []

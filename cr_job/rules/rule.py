@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
-from cr_core.markers import Severity
-from cr_job.config import Globs, Lowered, TeamFile, Words, matches, nearest
-from cr_job.paths import is_test
-from cr_job.review import Category
-from cr_job.syntax import EXTENSIONS, language_of
+from cr_core.comments.markers import Severity
+from cr_job.domain.review import Category
+from cr_job.team.config import Globs, Lowered, TeamFile, Words, matches, nearest
+from cr_job.text.path_kinds import is_test
+from cr_job.text.syntax import EXTENSIONS, language_of
 
 _NICKNAMES = {"c++": "cpp", "c#": "csharp", "golang": "go", "shell": "bash"}
 _SHARED_SUFFIXES = {"c": (".h",), "typescript": (".tsx",)}
@@ -60,7 +60,7 @@ class Examples(TeamFile):
     path: str = ""  # the file that they stand for, where its language cannot be guessed
 
 
-class Definition(TeamFile):
+class RuleDefinition(TeamFile):
     id: Annotated[str, AfterValidator(_valid_id)]
     severity: Annotated[Severity, Lowered]
     message: Annotated[Text, Field(min_length=1)]
@@ -120,12 +120,12 @@ class Definition(TeamFile):
         return "ast" if self.pattern or self.rule else "regex" if self.regex else "model"
 
 
-class Rule(Definition):
+class Rule(RuleDefinition):
     origin: str = ""  # its file in the repository, or "" for a pack's rule
     pack: str = ""
 
     @classmethod
-    def of(cls, definition: Definition, origin: str = "", pack: str = "") -> "Rule":
+    def of(cls, definition: RuleDefinition, origin: str = "", pack: str = "") -> "Rule":
         fields = dict(definition)
         if definition.severity == "low" and "category" not in definition.model_fields_set:
             fields["category"] = "convention"

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from cr_core.diff import FileDiff, Line
+from cr_core.git.diff import FileDiff, Line
+from cr_core.git.trees import Tree
 from cr_core.secrets import REDACTED
-from cr_core.trees import Tree
-from cr_job.review import Finding
+from cr_job.domain.review import Finding
 from cr_job.rules import report, structure
 from cr_job.rules.expressions import Searcher
 from cr_job.rules.load import RuleSet
 from cr_job.rules.passages import Match, Passage, bare, passages, runs
 from cr_job.rules.rule import Rule
-from cr_job.syntax import MAX_SOURCE_CHARS, error_count, language_of
+from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count, language_of
 
 _MINIFIED_CHARS = 1000
 _MAX_TIMEOUTS = 3  # after which a rule is not tried on further files

@@ -7,9 +7,9 @@ from typing import Any
 
 from ast_grep_py import SgNode, SgRoot
 
-from cr_job.rules.passages import Match, Passage, Position
+from cr_job.rules.passages import Match, Passage, TextPosition
 from cr_job.rules.rule import Rule
-from cr_job.syntax import EXTENSIONS, language_of, parse
+from cr_job.text.syntax import EXTENSIONS, language_of, parse
 
 METAVARIABLE = re.compile(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$[A-Z_][A-Z0-9_]*")
 
@@ -167,9 +167,9 @@ def _capture(node: SgNode, name: str, passage: Passage) -> str | None:
     return passage.between(_span(nodes[0], passage)[0], _span(nodes[-1], passage)[1])
 
 
-def _span(node: SgNode, passage: Passage) -> tuple[Position, Position]:
+def _span(node: SgNode, passage: Passage) -> tuple[TextPosition, TextPosition]:
     span = node.range()
     return (
-        Position(passage.first + span.start.line, span.start.column),
-        Position(passage.first + span.end.line, span.end.column),
+        TextPosition(passage.first + span.start.line, span.start.column),
+        TextPosition(passage.first + span.end.line, span.end.column),
     )

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from cr_core.diff import FileDiff
+from cr_core.git.diff import FileDiff
+from cr_core.git.trees import Tree
 from cr_core.secrets import redact
-from cr_core.trees import Tree
-from cr_job.review import Finding, Suppressed
+from cr_job.domain.review import Finding, Suppressed
 from cr_job.rules.passages import passages
 
 _MARK = re.compile(r"\bcr-ignore ?[\[【]([^\[\]【】]{1,300})[\]】]\s*[:：]?(.*)", re.IGNORECASE)

@@ -31,7 +31,7 @@ def docs(
 ) -> None:
     """Load standards, requirements and API specs. What is no longer under a PATH is removed."""
     from cr_core.knowledge.writer import open_existing, open_writer
-    from cr_core.progress import progress
+    from cr_core.runtime.progress import progress
     from cr_core.settings import load_settings
     from kb_builder.seeding.documents import find_documents, outdated, read_documents, stored_under
 

@@ -20,7 +20,7 @@ def export(
 ) -> None:
     """Write a project's entries as JSON Lines that `import` reads back."""
     from cr_core.knowledge.writer import open_existing
-    from kb_builder.archive import write_archive
+    from kb_builder.transfer import write_archive
 
     with working_on(project, shared, "read") as opened, open_existing(*opened, False) as writer:
         log.info("%s: %d entries exported", writer.project, write_archive(writer, file))

@@ -19,7 +19,7 @@ def export_model(
     """Write CR_EMBEDDING_MODEL in the ONNX form that jobs run without torch or a network."""
     import shutil
 
-    from cr_core.knowledge.embedding import model_folder
+    from cr_core.knowledge.embedding.embedder import model_folder
     from cr_core.settings import load_settings
 
     try:

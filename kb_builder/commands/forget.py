@@ -29,7 +29,7 @@ def forget(
     shared: SharedOption = False,
 ) -> None:
     """Remove an entry, a merge request, an author or a project. The first three are repeatable."""
-    from cr_core.knowledge.forgotten import mark
+    from cr_core.knowledge.build.forgotten import mark
     from cr_core.knowledge.writer import Changes, open_existing
 
     authors = [name.strip().lstrip("@").lower() for name in author or []]

@@ -21,7 +21,7 @@ def grant(
     Its password is CR_KB_GRANT_PASSWORD; without that, one is made up and the CR_KB_TOKEN printed.
     """
     from cr_core.settings import load_settings
-    from kb_builder.granting import grant_reading
+    from kb_builder.store.grants import grant_reading
 
     settings = load_settings()
     user, password = grant_reading(settings, chosen_project(settings, project), renew)

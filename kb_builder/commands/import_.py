@@ -22,9 +22,9 @@ def import_(
     """Load review threads, or an export. Without --project, a row goes to its own project."""
     from cr_core.knowledge.entry import SHARED
     from cr_core.knowledge.writer import open_writer
-    from cr_core.progress import progress
+    from cr_core.runtime.progress import progress
     from cr_core.settings import load_settings
-    from kb_builder.archive import read_archive
+    from kb_builder.transfer import read_archive
 
     chosen = chosen_project(load_settings(), project, shared)
     loads = read_archive(file, chosen if project or shared else None, chosen)

@@ -12,7 +12,7 @@ from kb_builder.commands.options import JsonOption, ProjectOption, SharedOption,
 
 if TYPE_CHECKING:
     from cr_core.knowledge.writer import Writer
-    from kb_builder.lessons import Lesson
+    from kb_builder.lessons.curate import Lesson
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ def list_(
             raise UsageError(f"put --project or --shared after `{context.invoked_subcommand}`")
         return
     from cr_core.knowledge.reader import open_knowledge
-    from kb_builder.lessons import list_lessons
-    from kb_builder.listing import hit_fields, print_hit, write_json
+    from kb_builder.commands.output import hit_fields, print_hit, write_json
+    from kb_builder.lessons.curate import list_lessons
 
     with working_on(project, shared, "read") as opened, open_knowledge(*opened) as knowledge:
         found = list_lessons(knowledge, opened[1], limit, inactive)
@@ -54,7 +54,7 @@ def list_(
 def _curating(id_: str, project: str | None, shared: bool) -> Iterator[tuple["Writer", "Lesson"]]:
     from cr_core.knowledge.reader import open_knowledge
     from cr_core.knowledge.writer import open_writer
-    from kb_builder.lessons import find_lesson
+    from kb_builder.lessons.curate import find_lesson
 
     with working_on(project, shared, "write") as opened:
         with open_knowledge(*opened) as knowledge:
@@ -67,7 +67,7 @@ def _curating(id_: str, project: str | None, shared: bool) -> Iterator[tuple["Wr
 @app.command()
 def pin(id_: _Id, project: ProjectOption = None, shared: SharedOption = False) -> None:
     """Put a lesson first in every review, however long ago it was raised."""
-    from kb_builder.lessons import decide
+    from kb_builder.lessons.curate import decide
 
     with _curating(id_, project, shared) as (writer, lesson):
         decide(writer, lesson, "pin")
@@ -76,7 +76,7 @@ def pin(id_: _Id, project: ProjectOption = None, shared: SharedOption = False) -
 @app.command()
 def mute(id_: _Id, project: ProjectOption = None, shared: SharedOption = False) -> None:
     """Keep a lesson and its threads out of reviews."""
-    from kb_builder.lessons import decide
+    from kb_builder.lessons.curate import decide
 
     with _curating(id_, project, shared) as (writer, lesson):
         decide(writer, lesson, "mute")
@@ -85,7 +85,7 @@ def mute(id_: _Id, project: ProjectOption = None, shared: SharedOption = False) 
 @app.command()
 def edit(id_: _Id, text: str, project: ProjectOption = None, shared: SharedOption = False) -> None:
     """Give a lesson your own wording."""
-    from kb_builder.lessons import decide
+    from kb_builder.lessons.curate import decide
 
     if not 0 < len(text.strip()) <= 2000:
         raise UsageError("a lesson's text must have 1 to 2,000 characters")
@@ -96,10 +96,10 @@ def edit(id_: _Id, text: str, project: ProjectOption = None, shared: SharedOptio
 @app.command()
 def reset(id_: _Id, project: ProjectOption = None, shared: SharedOption = False) -> None:
     """Undo a lesson's pin, mute and edit."""
-    from kb_builder import lessons
+    from kb_builder.lessons import curate
 
     with _curating(id_, project, shared) as (writer, lesson):
-        lessons.reset(writer, lesson)
+        curate.reset(writer, lesson)
 
 
 @app.command()
@@ -107,15 +107,15 @@ def reword(limit: _Limit = 30, project: ProjectOption = None, shared: SharedOpti
     """Have the model at CR_MODEL_URL state each unedited lesson as one rule."""
     from cr_core.knowledge.reader import open_knowledge
     from cr_core.knowledge.writer import open_writer
-    from kb_builder import lessons, rewording
+    from kb_builder.lessons import curate, reword
 
     with working_on(project, shared, "write") as (settings, scope):
         with open_knowledge(settings, scope) as knowledge:
-            top = lessons.list_lessons(knowledge, scope, limit, inactive=False)
+            top = curate.list_lessons(knowledge, scope, limit, inactive=False)
         unedited = [lesson for lesson in top if "edited" not in lesson.states]
-        rules = rewording.reword(settings, unedited)
+        rules = reword.reword(settings, unedited)
         with open_writer(settings, scope) as writer:
             for lesson, rule in zip(unedited, rules, strict=True):
                 log.info("%s: %s", lesson.id, rule or "kept, as the answer left its threads")
                 if rule:
-                    lessons.decide(writer, lesson, "edit", rule)
+                    curate.decide(writer, lesson, "edit", rule)

@@ -11,7 +11,7 @@ from cr_core.errors import UsageError
 
 if TYPE_CHECKING:
     from cr_core.settings import Settings
-    from kb_builder.store import Purpose
+    from kb_builder.store.working import Purpose
 
 ProjectOption = Annotated[
     str | None,
@@ -31,8 +31,8 @@ JsonOption = Annotated[
 
 def chosen_project(settings: "Settings", project: str | None, shared: bool = False) -> str:
     """What to pass to `open_writer` and `open_knowledge`."""
+    from cr_core.git.project import current_project
     from cr_core.knowledge.entry import SHARED
-    from cr_core.project import current_project
 
     if project is None:
         return SHARED if shared else current_project(settings)
@@ -50,7 +50,7 @@ def working_on(
 ) -> Iterator[tuple["Settings", str]]:
     """The settings that open the store, and whose entries to open in it."""
     from cr_core.settings import load_settings
-    from kb_builder.store import working_store
+    from kb_builder.store.working import working_store
 
     settings = load_settings()
     scope = chosen_project(settings, project, shared)

@@ -34,7 +34,7 @@ def refresh(
     ] = None,
 ) -> None:
     """Learn from the merge requests that were merged since the last run."""
-    from cr_core.project import current_project
+    from cr_core.git.project import current_project
     from cr_core.settings import load_settings
     from kb_builder.refresh import run
 
@@ -43,7 +43,7 @@ def refresh(
     accounts = frozenset(name.lstrip("@").lower() for name in _names(reviewer_account))
     if not (projects or groups):
         projects = [current_project(settings)]
-    run.refresh(settings, projects, groups, run.Options(since, reread, accounts))
+    run.refresh(settings, projects, groups, run.RefreshOptions(since, reread, accounts))
 
 
 def _names(values: list[str] | None) -> list[str]:

@@ -11,7 +11,7 @@ def reindex(project: ProjectOption = None, shared: SharedOption = False) -> None
     """Embed a project's entries again with CR_EMBEDDING_MODEL, and shared ones that need it."""
     from cr_core.knowledge.entry import SHARED
     from cr_core.knowledge.writer import open_existing
-    from cr_core.progress import progress
+    from cr_core.runtime.progress import progress
 
     with working_on(project, shared, "write") as (settings, scope):
         for name in dict.fromkeys((SHARED, scope)):

@@ -22,7 +22,7 @@ def report(
     ] = None,
 ) -> None:
     """Show what became of the findings, and which rules are worth muting."""
-    from cr_core.files import write_text
+    from cr_core.files.io import write_text
     from cr_core.settings import load_settings
     from kb_builder.report.collect import collect
     from kb_builder.report.page import render_page

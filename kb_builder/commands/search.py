@@ -20,11 +20,11 @@ def search(
     project: ProjectOption = None,
 ) -> None:
     """Show what a review of this diff would be given, best first."""
-    from cr_core.diff import parse_patch
-    from cr_core.files import read_patch
+    from cr_core.files.io import read_patch
+    from cr_core.git.diff import parse_patch
     from cr_core.knowledge.reader import open_knowledge
     from cr_core.settings import load_settings
-    from kb_builder.listing import hit_fields, print_hit, write_json
+    from kb_builder.commands.output import hit_fields, print_hit, write_json
 
     settings = load_settings()
     name, files = chosen_project(settings, project), parse_patch(read_patch(diff))

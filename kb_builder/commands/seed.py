@@ -27,9 +27,9 @@ def seed(
     ] = False,
 ) -> None:
     """Load curated review comments. Loading a file again follows its edits."""
-    from cr_core.knowledge.stores import is_server
+    from cr_core.knowledge.store.backends import is_server
     from cr_core.knowledge.writer import open_existing, open_writer
-    from cr_core.progress import progress
+    from cr_core.runtime.progress import progress
     from cr_core.settings import load_settings
     from kb_builder.seeding.comments import file_mark, load_seeds, read_seeds
     from kb_builder.seeding.origins import origin_of

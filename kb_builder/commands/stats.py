@@ -6,9 +6,9 @@ from kb_builder.commands.options import JsonOption, ProjectOption, chosen_projec
 def stats(json: JsonOption = None, project: ProjectOption = None) -> None:
     """Count what reviews of a project can draw on."""
     from cr_core.knowledge.reader import open_knowledge
-    from cr_core.process import printable
+    from cr_core.runtime.process import printable
     from cr_core.settings import load_settings
-    from kb_builder.listing import write_json
+    from kb_builder.commands.output import write_json
 
     settings = load_settings()
     name = chosen_project(settings, project)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from kb_builder.refresh.history import MergeRequest
+from kb_builder.refresh.gitlab import MergeRequest
 
 # For a minute after a merge request was updated, a new note leaves its `updatedAt` alone.
 # The rest allows for clocks that differ.

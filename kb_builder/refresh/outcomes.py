@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cr_core.comments.markers import FindingMarker
 from cr_core.knowledge.entry import MAX_TEXT_BYTES
-from cr_core.markers import FindingMarker
 from cr_core.secrets import REDACTED
-from kb_builder.refresh.history import FileAt, Note
+from kb_builder.refresh.gitlab import FileAt, Note
 
 CODE_LINES = 8
 _SUGGESTION = re.compile(

@@ -9,15 +9,15 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 
 from cr_core.errors import Error, ExitCode, GitLabError
-from cr_core.gitlab import GitLab
+from cr_core.gitlab.client import GitLab
 from cr_core.knowledge.writer import Changes, Writer, open_writer
-from cr_core.progress import progress
+from cr_core.runtime.progress import progress
 from cr_core.settings import Settings
-from kb_builder.refresh import history
+from kb_builder.refresh import gitlab as history
 from kb_builder.refresh.cursor import Cursor
-from kb_builder.refresh.history import MergeRequest
+from kb_builder.refresh.gitlab import MergeRequest
 from kb_builder.refresh.threads import ORIGIN, Team, change_entry, thread_entry, threads_of
-from kb_builder.store import working_store
+from kb_builder.store.working import working_store
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class OutOfTime(Error):
 
 
 @dataclass(frozen=True)
-class Options:
+class RefreshOptions:
     since: datetime | None
     reread: bool
     reviewer_accounts: frozenset[str]
@@ -43,7 +43,7 @@ class Options:
 
 
 def refresh(
-    settings: Settings, projects: Sequence[str], groups: Sequence[str], options: Options
+    settings: Settings, projects: Sequence[str], groups: Sequence[str], options: RefreshOptions
 ) -> None:
     """One project's failure does not keep the others from being refreshed."""
     left = settings.ci.seconds_left()
@@ -72,7 +72,7 @@ def refresh(
 
 
 def _refresh_project(
-    settings: Settings, gitlab: GitLab, project: str, options: Options, deadline: float
+    settings: Settings, gitlab: GitLab, project: str, options: RefreshOptions, deadline: float
 ) -> None:
     stop: Error | None = None
     with working_store(settings, project) as store, open_writer(store, project) as writer:
@@ -97,7 +97,7 @@ def _refresh_project(
 
 
 class _Run:
-    def __init__(self, gitlab: GitLab, writer: Writer, options: Options) -> None:
+    def __init__(self, gitlab: GitLab, writer: Writer, options: RefreshOptions) -> None:
         self._gitlab, self._writer, self._options = gitlab, writer, options
         self.count, self.changes, self.has_saved = 0, Changes(), False
         self.untrusted: set[str] = set()

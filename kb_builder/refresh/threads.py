@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cr_core.feedback import THUMBS_DOWN, is_dismissing
+from cr_core.comments.dismissal import THUMBS_DOWN, is_dismissing
+from cr_core.comments.markers import FindingMarker, marker_name, reveal
+from cr_core.comments.substance import has_content
 from cr_core.knowledge.entry import Entry, Outcome, Reply
-from cr_core.knowledge.substance import has_content
-from cr_core.markers import FindingMarker, marker_name, reveal
-from cr_core.secret_files import holds_secrets
+from cr_core.secrets.files import holds_secrets
 from kb_builder.refresh import outcomes
-from kb_builder.refresh.history import FileAt, MergeRequest, Note, User
+from kb_builder.refresh.gitlab import FileAt, MergeRequest, Note, User
 from kb_builder.refresh.outcomes import Place
 
 ORIGIN = "gitlab"

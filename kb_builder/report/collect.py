@@ -6,7 +6,7 @@ from cr_core.knowledge.reader import open_knowledge
 from cr_core.knowledge.writer import open_existing
 from cr_core.settings import Settings
 from kb_builder.report.statistics import Statistics, TopLesson, summarise
-from kb_builder.store import working_store
+from kb_builder.store.working import working_store
 
 LESSONS = 30
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cr_core.errors import UsageError, explain
+from cr_core.knowledge.build.seeds import SHIPPED, SeedRow
 from cr_core.knowledge.entry import Entry
-from cr_core.knowledge.seeds import SHIPPED, SeedRow
 from cr_core.knowledge.writer import Changes, Writer
 from cr_core.settings import Settings
 from kb_builder.seeding.columns import NO_VALUE, severity_named
 from kb_builder.seeding.faults import refuse_if_any
 from kb_builder.seeding.origins import Origin, origin_of
-from kb_builder.seeding.rows import Row, read_rows
+from kb_builder.seeding.rows import FileRow, read_rows
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|NUM!|ERROR!)")
 
@@ -59,7 +59,7 @@ def read_seeds(
     return found
 
 
-def _entry(row: Row, origin: Origin) -> Entry:
+def _entry(row: FileRow, origin: Origin) -> Entry:
     if row.fault:
         raise ValueError(row.fault)
     fields = {
@@ -87,7 +87,7 @@ def _tidy(text: str) -> str:
     return textwrap.dedent(fenced[1] if fenced else text).rstrip()
 
 
-def _project(row: Row, default: str) -> str:
+def _project(row: FileRow, default: str) -> str:
     own = row.fields.get("project", "").strip().strip("/")
     if own.lower() in (*NO_VALUE, default.lower()):
         return default

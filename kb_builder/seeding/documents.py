@@ -12,11 +12,11 @@ from cr_core.documents import Section, read_sections
 from cr_core.documents.openapi import looks_like_openapi
 from cr_core.documents.reading import OPENAPI_SUFFIXES, SUFFIXES
 from cr_core.errors import UsageError
-from cr_core.files import read_bytes
-from cr_core.git import Repository
+from cr_core.files.io import read_bytes
+from cr_core.git.repository import Repository
 from cr_core.knowledge.entry import DocumentKind, Entry
 from cr_core.knowledge.writer import Writer
-from cr_core.progress import progress
+from cr_core.runtime.progress import progress
 from cr_core.settings import Settings
 from kb_builder.seeding.faults import refuse_if_any
 from kb_builder.seeding.origins import Origin, checkout_root, origin_of

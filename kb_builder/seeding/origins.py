@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from cr_core.git import Repository
+from cr_core.git.repository import Repository
 from cr_core.settings import Settings
 
 

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cr_core.documents.literal import Record, literal_json, literal_yaml
 from cr_core.errors import UsageError
-from cr_core.files import read_text
+from cr_core.files.io import read_text
+from cr_core.files.literal import Record, literal_json, literal_yaml
 from kb_builder.seeding.columns import find_columns
 
 log = logging.getLogger(__name__)
@@ -23,14 +23,14 @@ _NO_HEADER = "has no header row with a column named `comment` (or 评审意见)"
 _Numbered = tuple[int, list[str]]
 
 
-class Row(NamedTuple):
+class FileRow(NamedTuple):
     place: str
     fields: dict[str, str]
     fault: str = ""
     scope: str = ""  # of its id: each sheet may number its rows from 1
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path) -> list[FileRow]:
     suffix = path.suffix.lower()
     if path.is_dir():
         raise UsageError(f"{path} is a folder; name its files, as in {path}/*.yml")
@@ -51,7 +51,7 @@ def read_rows(path: Path) -> list[Row]:
     return _listed(path, (literal_json if "json" in suffix else literal_yaml)(text, str(path)))
 
 
-def _listed(path: Path, content: Any) -> list[Row]:
+def _listed(path: Path, content: Any) -> list[FileRow]:
     if isinstance(content, Record):
         lists = [value for value in content.values() if isinstance(value, list)]
         is_wrapper = len(lists) == 1 and all(isinstance(item, Record) for item in lists[0])
@@ -66,7 +66,7 @@ def _listed(path: Path, content: Any) -> list[Row]:
     return _records(path, ((place(number, item), item) for number, item in enumerate(content, 1)))
 
 
-def _records(path: Path, items: Iterable[tuple[str, Any]]) -> list[Row]:
+def _records(path: Path, items: Iterable[tuple[str, Any]]) -> list[FileRow]:
     rows, unused = [], dict[str, None]()
     for place, item in items:
         if isinstance(item, Record):
@@ -76,18 +76,18 @@ def _records(path: Path, items: Iterable[tuple[str, Any]]) -> list[Row]:
             fields = {name: values[at[0]] for name, at in columns.items()}
             nested = [name for name, value in fields.items() if not isinstance(value, str | None)]
             if twice := [*item.repeated, *_ambiguous(columns)]:
-                rows.append(Row(place, {}, f"`{twice[0]}` is given twice"))
+                rows.append(FileRow(place, {}, f"`{twice[0]}` is given twice"))
             elif nested:
-                rows.append(Row(place, {}, f"`{nested[0]}` must be text; put it in quotes"))
+                rows.append(FileRow(place, {}, f"`{nested[0]}` must be text; put it in quotes"))
             elif any(values):
-                rows.append(Row(place, {name: value or "" for name, value in fields.items()}))
+                rows.append(FileRow(place, {name: value or "" for name, value in fields.items()}))
         elif item is not None:
-            rows.append(Row(place, {}, "expected `comment` and `code` as named fields"))
+            rows.append(FileRow(place, {}, "expected `comment` and `code` as named fields"))
     _report_unused(str(path), list(unused))
     return rows
 
 
-def _workbook(path: Path) -> list[Row]:
+def _workbook(path: Path) -> list[FileRow]:
     from cr_core.documents.sheets import read_sheets
 
     sheets = {name: list(rows.items()) for name, rows in read_sheets(path).items()}
@@ -107,7 +107,7 @@ def _workbook(path: Path) -> list[Row]:
     ]
 
 
-def _separated(path: Path, text: str) -> list[Row]:
+def _separated(path: Path, text: str) -> list[FileRow]:
     """The separator is the one that reveals the most known columns."""
     csv.field_size_limit(MAX_FILE_BYTES)
     separators = "\t,;|，" if path.suffix.lower() == ".tsv" else ",\t;|，"
@@ -146,7 +146,7 @@ def _header(rows: Iterable[_Numbered]) -> tuple[int, int]:
     return max(scores), scores.index(max(scores))
 
 
-def _table(place: str, rows: Sequence[_Numbered], width: int | None = None) -> Iterator[Row]:
+def _table(place: str, rows: Sequence[_Numbered], width: int | None = None) -> Iterator[FileRow]:
     start = _header(rows)[1]
     number, labels = rows[start]
     columns = find_columns(labels)
@@ -157,13 +157,13 @@ def _table(place: str, rows: Sequence[_Numbered], width: int | None = None) -> I
         at = f"{place}, row {number}"
         fields = {name: "".join(cells[own[0] : own[0] + 1]) for name, own in columns.items()}
         if width and "".join(cells[width:]).strip():
-            yield Row(
+            yield FileRow(
                 at, {}, "it has more cells than the header; quote text that holds a separator"
             )
         elif all(text.strip() == labels[columns[name][0]].strip() for name, text in fields.items()):
             continue  # the header again
         elif any(re.search(r"\w", text) for name, text in fields.items() if name != "id"):
-            yield Row(at, fields)
+            yield FileRow(at, fields)
 
 
 def _ambiguous(columns: dict[str, list[int]]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cr_job.serving import DEFAULT_MODEL, ENVIRONMENT, vllm_arguments
+from cr_job.app.vllm_server import DEFAULT_MODEL, ENVIRONMENT, vllm_arguments
 from tests.stack.chart import (
     CHART,
     EXAMPLES,

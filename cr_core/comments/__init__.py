@@ -1,0 +1,1 @@
+"""What review comments and their replies say."""

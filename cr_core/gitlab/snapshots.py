@@ -1,0 +1,200 @@
+"""Snapshots of a project's knowledge base in its package registry: which to trust, and fetching.
+
+Any Developer, and any pipeline, can upload a package or add a file to one. So a snapshot's checksum
+is part of its version, which cannot change, and trust follows whoever created that version.
+"""
+
+import hashlib
+import logging
+import re
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from requests import RequestException
+
+from cr_core.errors import GitLabError, KnowledgeError, UsageError
+from cr_core.gitlab.client import GitLab, project_route
+from cr_core.settings import Settings
+
+log = logging.getLogger(__name__)
+
+PACKAGE = "cr-job-knowledge"
+FORMAT = 1
+MAX_BYTES = 5 * 10**9  # packed or unpacked
+MAX_FILES = 100_000
+MAINTAINER = 40
+
+_VERSION = re.compile(r"(?P<format>[0-9]{1,4})\.[0-9]{8}T[0-9]{6}Z\.(?P<sha256>[0-9a-f]{64})")
+_LISTING = """
+query($project: ID!, $name: String, $after: String) {
+  project(fullPath: $project) {
+    id
+    userPermissions { adminProject }
+    repository { rootRef }
+    packages(packageName: $name, packageType: GENERIC, sort: CREATED_DESC, first: 20, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes { id name version pipelines(first: 20) { nodes { ref refPath project { id } } } }
+    }
+  }
+}"""  # noqa: E501
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    package_id: int
+    version: str
+    format: int
+    sha256: str
+    from_default_branch: bool
+    touched_by_pipeline: bool
+
+
+def archive_route(project: str, version: str) -> str:
+    return f"{project_route(project)}/packages/generic/{PACKAGE}/{version}/knowledge.zip"
+
+
+class Registry:
+    """A project's snapshots, newest first, as they were when this was made."""
+
+    def __init__(self, settings: Settings, gitlab: GitLab, project: str) -> None:
+        self.gitlab, self.project = gitlab, project
+        self._cache = settings.cache_dir / "snapshots" / _sha256(f"{gitlab.url}/{project}".encode())
+        self.snapshots: list[Snapshot] = []
+        after = None
+        while True:
+            found = gitlab.graphql(_LISTING, project=project, name=PACKAGE, after=after)["project"]
+            if found is None:
+                raise UsageError(f"GitLab has no project {project} that the token may read")
+            if (packages := found["packages"]) is None:  # the registry is turned off
+                break
+            self.snapshots += _snapshots(found)
+            if not packages["pageInfo"]["hasNextPage"]:
+                break
+            after = packages["pageInfo"]["endCursor"]
+        self.token_is_maintainer: bool = found["userPermissions"]["adminProject"]
+
+    def newest(self) -> Snapshot | None:
+        """The newest that a default-branch pipeline or a Maintainer published."""
+        for snapshot in self.snapshots:
+            if self.is_trusted(snapshot):
+                return snapshot
+            log.warning(
+                "ignoring snapshot %s: no default-branch pipeline or Maintainer published it",
+                snapshot.version,
+            )
+        return None
+
+    def is_trusted(self, snapshot: Snapshot) -> bool:
+        if snapshot.from_default_branch or (self._cache / snapshot.version).exists():
+            return True
+        route = f"{project_route(self.project)}/packages/{snapshot.package_id}"
+        if snapshot.touched_by_pipeline:
+            # Adding a file to the operator's snapshot must not send readers back to an older one.
+            files = self.gitlab.pages(f"{route}/package_files")
+            first = min(files, key=lambda file: file["id"], default=None)
+            if first is None or first.get("pipelines"):
+                return False
+        package = self.gitlab.get(route)
+        if "creator_id" not in package:  # only recent versions of GitLab say who uploaded
+            return True
+        if (creator := package["creator_id"]) is None:  # a deploy token, or a deleted account
+            return False
+        member = self.gitlab.find(f"{project_route(self.project)}/members/all/{creator}")
+        return member is not None and member.json()["access_level"] >= MAINTAINER
+
+    def unpack(self, snapshot: Snapshot, folder: Path) -> None:
+        name = f"snapshot {snapshot.version} of {self.project}"
+        if snapshot.format != FORMAT:
+            raise KnowledgeError(f"{name} was made by a later release; upgrade cr-job")
+        try:
+            archive = (self._cache / snapshot.version).read_bytes()
+        except OSError:
+            archive = b""
+        if _sha256(archive) != snapshot.sha256:
+            archive = self._download(snapshot, name)
+            self.remember(snapshot.version, archive)
+        try:
+            _extract(archive, folder)
+        except (zipfile.BadZipFile, zlib.error, OSError) as error:
+            raise KnowledgeError(f"cannot unpack {name}: {error}") from error
+
+    def remember(self, version: str, archive: bytes) -> None:
+        """Keep the one archive in use. It is checked when read, so a torn write does no harm."""
+        with suppress(OSError):  # a job's cache may be read-only
+            self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for older in self._cache.iterdir():
+                older.unlink()
+            (self._cache / version).write_bytes(archive)
+
+    def _download(self, snapshot: Snapshot, name: str) -> bytes:
+        content = bytearray()
+        try:
+            route = archive_route(self.project, snapshot.version)
+            with self.gitlab.request("GET", route, streamed=True) as response:
+                for chunk in response.iter_content(1 << 20):
+                    content += chunk
+                    if len(content) > MAX_BYTES:
+                        raise KnowledgeError(f"{name} is over {MAX_BYTES // 10**9} GB")
+        except (GitLabError, RequestException) as error:
+            raise KnowledgeError(f"cannot download {name}: {error}") from error
+        if _sha256(archive := bytes(content)) != snapshot.sha256:
+            raise KnowledgeError(
+                f"{name} does not match its checksum; if a second knowledge.zip was added to "
+                "that package, delete it in the package registry"
+            )
+        return archive
+
+
+@contextmanager
+def newest_snapshot(settings: Settings, project: str) -> Iterator[Path | None]:
+    """A private copy of the newest trusted snapshot, or None if the project has none."""
+    try:
+        registry = Registry(settings, GitLab(settings), project)
+        snapshot = registry.newest()
+    except GitLabError as error:
+        raise KnowledgeError(f"cannot list the snapshots of {project}: {error}") from error
+    if snapshot is None:
+        yield None
+        return
+    with tempfile.TemporaryDirectory(prefix="cr-snapshot-") as scratch:
+        folder = Path(scratch, "knowledge")
+        registry.unpack(snapshot, folder)
+        yield folder
+
+
+def _snapshots(project: dict[str, Any]) -> Iterator[Snapshot]:
+    branch = (project["repository"] or {}).get("rootRef")
+    # A tag can share the branch's `ref`, and a fork's merge request its `refPath`.
+    trusted = {"ref": branch, "refPath": f"refs/heads/{branch}", "project": {"id": project["id"]}}
+    for package in project["packages"]["nodes"]:
+        version = _VERSION.fullmatch(package["version"] or "")
+        if version and package["name"] == PACKAGE:  # the name filter also matches parts
+            pipelines = (package["pipelines"] or {}).get("nodes") or []
+            yield Snapshot(
+                package_id=int(package["id"].rpartition("/")[2]),
+                version=version[0],
+                format=int(version["format"]),
+                sha256=version["sha256"],
+                from_default_branch=trusted in pipelines,
+                touched_by_pipeline=bool(pipelines),
+            )
+
+
+def _extract(archive: bytes, folder: Path) -> None:
+    """zipfile makes no links, keeps each path inside `folder`, and stops at a member's size."""
+    with zipfile.ZipFile(BytesIO(archive)) as packed:
+        members = packed.infolist()
+        if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_BYTES:
+            raise zipfile.BadZipFile(f"over {MAX_FILES} files or {MAX_BYTES // 10**9} GB")
+        packed.extractall(folder)
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,1 @@
+"""Turning entries into an index."""

@@ -1,0 +1,1 @@
+"""Ranking what the store holds against a diff or a finding."""

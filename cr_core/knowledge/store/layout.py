@@ -1,0 +1,121 @@
+"""What an index holds: the part that its builder and its readers must agree on.
+
+Entries are numbered by the time they became known, so the knowledge of any moment is a prefix.
+"""
+
+import re
+import zlib
+from datetime import datetime
+from enum import IntEnum
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from cr_core.errors import KnowledgeError
+from cr_core.knowledge.embedding.embedder import ModelCard
+from cr_core.knowledge.entry import SHARED, DocumentKind
+
+Array = NDArray[Any]
+HEAD_KEY = "head"
+WINDOW_TOKENS = 48  # of code, on both sides of a dense search
+
+
+class Pool(IntEnum):
+    """Entries that are ranked against each other."""
+
+    THREAD = 0
+    SEED = 1
+    DOCUMENT = 2
+    FINDING = 3
+    CHANGE = 4
+
+    @staticmethod
+    def of(kind: str) -> "Pool":
+        return Pool.DOCUMENT if kind in get_args(DocumentKind) else Pool[kind.upper()]
+
+
+# What ranking needs to know of every entry, without fetching it.
+COLUMNS = np.dtype(
+    [
+        ("pool", "u1"),
+        ("time", "<i8"),  # when it became known
+        ("raised", "<i8"),  # when it was written; 0 if it has no date
+        ("mr", "<u4"),  # numbered in order of appearance
+        ("outcome", "i1"),
+        ("file_type", "<u4"),
+        ("words", "u1"),
+        ("id", "<u4"),  # as `term_id` gives it; a lesson goes by its thread's
+    ]
+)
+OUTCOMES = {"dismissed": -1, "none": 0, "acted": 1}
+
+
+class Curation(BaseModel):
+    """A person's decision on the lesson around one thread."""
+
+    position: int
+    time: int
+    action: str  # pin, mute or edit
+    text: str
+
+
+class Head(BaseModel):
+    """Written last: it names the generation that readers use."""
+
+    format: int
+    generation: int
+    model: ModelCard
+    written_at: datetime
+    counts: dict[str, int]
+    array_parts: int
+    curation: list[Curation]
+
+
+def row_key(generation: int, table: str, number: int) -> str:
+    return f"{generation}:{table}:{number}"
+
+
+def term_id(term: str) -> int:
+    return zlib.crc32(term.encode(errors="replace"))
+
+
+_FAMILIES = {
+    "python": "py pyi python",
+    "java": "java",
+    "go": "go golang",
+    "javascript": "js jsx mjs cjs ts tsx mts cts vue javascript typescript",
+    "c": "c h cc cpp cxx hh hpp hxx c++",
+    "shell": "sh bash zsh shell",
+    "csharp": "cs csharp c#",
+    "rust": "rs rust",
+    "kotlin": "kt kts kotlin",
+    "ruby": "rb ruby",
+    "yaml": "yml yaml",
+    "markdown": "md markdown",
+}
+_FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+ANY_TYPE = 0
+
+
+@lru_cache(maxsize=10_000)
+def file_type(path: str, language: str = "") -> int:
+    """SQL is written inside every language, and an unknown name must not hide an entry."""
+    if path:
+        suffix = PurePosixPath(path).suffix[1:].lower()
+        return term_id("." + _FAMILY_OF.get(suffix, suffix))
+    families = {_FAMILY_OF.get(name) for name in re.findall(r"[\w+#]+", language.lower())}
+    family = families.pop() if len(families) == 1 else None
+    return term_id(f".{family}") if family else ANY_TYPE
+
+
+def check_model(stored: ModelCard, wanted: ModelCard, project: str) -> None:
+    if not stored.is_same_model(wanted):
+        scope = "--shared" if project == SHARED else f"--project {project}"
+        raise KnowledgeError(
+            f"the knowledge of {project} was embedded with {stored.name}, and CR_EMBEDDING_MODEL "
+            f"is another model ({wanted.name}); set it back, or run `kb-builder reindex {scope}`"
+        )

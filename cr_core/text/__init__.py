@@ -1,0 +1,1 @@
+"""Plain text: its words and its control characters."""

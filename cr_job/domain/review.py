@@ -1,0 +1,158 @@
+"""The Review: the one value that a run yields and that every output renders."""
+
+from typing import TYPE_CHECKING, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from cr_core.comments.markers import FindingMarker, Severity, Side
+from cr_core.errors import ExitCode
+from cr_core.llm.usage import Usage
+from cr_core.secrets import redact
+from cr_job.domain.options import Depth, FailOn
+
+if TYPE_CHECKING:
+    from cr_core.knowledge.hits import Hit
+
+SCHEMA_VERSION = 1
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # most severe first
+
+Category = Literal[
+    "bug", "security", "concurrency", "performance", "contract", "design", "business", "convention"
+]
+Scope = Literal["blocker", "follow-up", "escalate"]
+Detector = Literal["model", "rule", "secret"]
+Verdict = Literal[
+    "confirmed",  # by the verifier, or by code
+    "unchecked",  # `fast` depth asks no second question
+    "unsure",
+    "unverified",  # its trace or its verification failed
+    "refuted",
+]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Source(Value):
+    """What a finding is based on: a rule, a past thread, a lesson or a document."""
+
+    kind: str
+    title: str
+    url: str | None = None
+
+    @classmethod
+    def of(cls, hit: "Hit") -> list["Source"]:
+        """A lesson is cited once, by its latest thread."""
+        return [
+            cls(kind=hit.kind, title=hit.note or link.title, url=link.url)
+            for link in hit.sources[:1]
+        ]
+
+
+class Snippet(Value):
+    """Lines of one file, and why they are shown."""
+
+    label: str = ""
+    file: str
+    line: int
+    code: str
+
+
+class Finding(Value):
+    file: str
+    line: int
+    end_line: int
+    side: Side = "new"
+    severity: Severity
+    category: Category
+    scope: Scope = "blocker"
+    rule_id: str | None = None
+    message: str
+    suggestion: str | None = None  # replaces lines `line` to `end_line` whole; "" deletes them
+    confidence: float = 1.0
+    sources: list[Source] = []
+    fingerprint: str = ""
+    detector: Detector
+    verdict: Verdict = "confirmed"
+    quote: str  # lines `line` to `end_line` exactly, each with its \r if it has one
+    excerpt: Snippet | None = None  # the quote with up to three lines on each side
+    excerpt_lacks_newline: bool = False  # it ends the file, which has no final newline
+    trace: list[Snippet] = []
+    verification: str = ""  # the verifier's reasoning, or why there is none
+    models: list[str] = []
+    thread_url: str | None = None
+    first_seen: str = ""  # the head commit at which it was first reported
+
+    @property
+    def is_established(self) -> bool:
+        return self.verdict in ("confirmed", "unchecked")
+
+    def marker(self) -> FindingMarker:
+        return FindingMarker(**self.model_dump(include=set(FindingMarker.model_fields)))
+
+    def gates(self, fail_on: FailOn) -> bool:
+        if fail_on == "never" or self.scope == "follow-up" or not self.is_established:
+            return False
+        return SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
+
+
+class Suppressed(Finding):
+    reason: str
+
+    @classmethod
+    def of(cls, finding: Finding, reason: str) -> "Suppressed":
+        return cls(**dict(finding) | {"reason": reason})
+
+
+class Step(Value):
+    name: str
+    status: Literal["success", "degraded", "failed", "skipped"]
+    cause: str = ""
+    seconds: float = 0
+
+
+class FileResult(Value):
+    path: str
+    status: Literal["reviewed", "skipped", "failed"]
+    reason: str = ""
+    added: int = 0
+    removed: int = 0
+
+
+class Review(Value):
+    schema_version: int = SCHEMA_VERSION
+    review_id: str
+    timestamp: str
+    input_diff_hash: str
+    model: str | None
+    status: Literal["complete", "incomplete"]
+    project: str = ""
+    title: str = ""
+    url: str | None = None  # of the merge request
+    base_sha: str | None = None
+    head_sha: str | None = None  # None for uncommitted work and patches
+    depth: Depth = "standard"
+    fail_on: FailOn = "never"
+    language: str = "en"
+    steps: list[Step] = []
+    files: list[FileResult] = []
+    usage: Usage = Usage()
+    findings: list[Finding] = []  # most important first
+    suppressed: list[Suppressed] = []
+    fixed: list[Finding] = []  # reported on an earlier push, and gone since
+    notices: list[str] = []  # such as a suppression that was listed and not honoured
+
+    def failed(self, step: str, cause: str) -> "Review":
+        steps = [*self.steps, Step(name=step, status="failed", cause=redact(cause))]
+        return self.model_copy(update={"status": "incomplete", "steps": steps})
+
+    @property
+    def gating(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.gates(self.fail_on)]
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if self.gating:
+            return ExitCode.GATE_TRIPPED
+        return ExitCode.OK if self.status == "complete" else ExitCode.INCOMPLETE

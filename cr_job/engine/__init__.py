@@ -1,0 +1,1 @@
+"""From a Change to a Review."""

@@ -1,0 +1,78 @@
+"""Reasons, found without a model, to suppress a finding. In doubt the verifier decides."""
+
+import re
+from collections.abc import Sequence
+
+from cr_job.context.references import calls_on
+from cr_job.context.source_file import SourceFile
+from cr_job.domain.review import Finding, Source
+from cr_job.engine.inputs import ReviewInputs
+from cr_job.team.accepted import ACCEPTED_PATH
+from cr_job.team.config import Config
+from cr_job.text.path_kinds import is_test
+
+_MOOT_IN_TESTS = ("performance", "design")
+_BOILERPLATE = re.compile(
+    r"(?:^|/)(?:manage\.py|[wa]sgi\.py|(?:package|module)-info\.java|(?:mvnw|gradlew)(?:\.\w+)?)$"
+)
+_PLAIN_CALL = re.compile(r"\s*(?:[\w.]+ *:?= *|return |await )*[\w.:>-]+\([\w\s.,]*\);?\s*")
+
+
+def reason_to_suppress(
+    inputs: ReviewInputs, finding: Finding, dismissal: Source | None
+) -> str | None:
+    if finding.detector == "model" and finding.confidence < inputs.config.min_confidence:
+        return f"confidence {finding.confidence:g} is below {inputs.config.min_confidence:g}"
+    if finding.severity == "critical":
+        return None
+    if dismissal:
+        return f"the team dismissed a similar finding: {dismissal.url or dismissal.title}"
+    if accepted := next((one for one in inputs.accepted if one.covers(finding)), None):
+        return f"listed in {ACCEPTED_PATH}: {accepted.text}"
+    return reason_to_ignore(finding, inputs.config)
+
+
+async def past_verdicts(
+    inputs: ReviewInputs, findings: Sequence[Finding]
+) -> list[tuple[Source | None, list[str]]]:
+    """For each finding: where the team dismissed its like, and similar ones that it acted on."""
+    precedents = await inputs.knowledge.precedents([finding.marker() for finding in findings])
+    return [
+        (
+            next(iter(Source.of(one.dismissed)), None) if one.dismissed else None,
+            [hit.text for hit in one.accepted],
+        )
+        for one in precedents
+    ]
+
+
+def reason_to_ignore(finding: Finding, config: Config) -> str | None:
+    """Why a model's finding does not matter where it stands, even if it is true."""
+    if finding.detector != "model" or finding.severity == "critical" or finding.side == "old":
+        return None
+    return _moot(finding) or _safe_call(finding, config)
+
+
+def _moot(finding: Finding) -> str | None:
+    # What a team's own rules or reviewers ask for matters wherever they ask for it.
+    if finding.severity == "high" or finding.rule_id or finding.sources:
+        return None
+    if finding.category in _MOOT_IN_TESTS and is_test(finding.file):
+        return f"a minor {finding.category} remark on test code"
+    if finding.category in (*_MOOT_IN_TESTS, "convention") and _BOILERPLATE.search(finding.file):
+        return f"a minor {finding.category} remark on framework boilerplate"
+    return None
+
+
+def _safe_call(finding: Finding, config: Config) -> str | None:
+    """Every call on the lines is listed, and the finding can be about nothing else."""
+    quote = SourceFile(finding.file, finding.quote)
+    safe = {tuple(re.findall(r"\w+", name)[-2:]) for name in config.safe_calls}
+    calls = calls_on(quote, range(1, len(quote.lines) + 1)) if safe else []
+    if not calls or any(safe.isdisjoint([(c.name,), (c.receiver, c.name)]) for c in calls):
+        return None
+    name = calls[0].name
+    is_named = re.search(rf"`(?:\w+\.)*{name}[`(]|\b{name}\(", finding.message, re.ASCII)
+    if is_named or _PLAIN_CALL.fullmatch(finding.quote):
+        return f"`{name}` is listed in safe_calls"
+    return None

@@ -1,0 +1,133 @@
+"""The model's findings on one change: fresh ones, and those carried from earlier reviews."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cr_job.domain.diff_position import number, place
+from cr_job.domain.finding_identity import is_graver, overlap, related, shared_wording
+from cr_job.domain.hunks import KeyedHunk
+from cr_job.domain.review import Finding, Source
+from cr_job.domain.review_state import CarriedFinding
+from cr_job.engine.model.ground import Spot, whole_line_spots
+
+NEARBY_LINES = 3
+SAME_WORDING = 0.8
+
+
+@dataclass(eq=False)
+class Candidate:
+    finding: Finding
+    spot: Spot
+    evidence: str = ""
+    dismissal: Source | None = None
+    is_fresh: bool = True
+    is_settled: bool = False  # this run has dealt with it
+
+    def update(self, **fields: Any) -> None:
+        self.finding = self.finding.model_copy(update=fields)
+
+    def remembered(self) -> CarriedFinding:
+        return CarriedFinding(
+            finding=self.finding.model_copy(update={"trace": [], "excerpt": None}),
+            hunk=self.spot.hunk.key,
+            offset=_offset(self.spot),
+            on_changed_line=self.spot.is_changed,
+            evidence=self.evidence,
+            dismissal=self.dismissal,
+        )
+
+
+class Candidates:
+    def __init__(self, hunks: Sequence[KeyedHunk]) -> None:
+        self.hunks = hunks
+        self.hunks_of: dict[str, list[KeyedHunk]] = defaultdict(list)
+        for keyed in hunks:
+            self.hunks_of[keyed.file.path].append(keyed)
+        self._candidates: dict[str, list[Candidate]] = defaultdict(list)
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return (candidate for in_file in self._candidates.values() for candidate in in_file)
+
+    def within(self, hunks: Collection[KeyedHunk]) -> list[Candidate]:
+        keys = {keyed.key for keyed in hunks}
+        return [candidate for candidate in self if candidate.spot.hunk.key in keys]
+
+    def clear(self) -> None:
+        self._candidates.clear()
+
+    def carry(self, remembered: CarriedFinding, same_hunk_only: bool) -> None:
+        """Take a finding over at the place where its code is now, unless that code is gone."""
+        spot = self._new_spot(remembered)
+        if spot and (spot.hunk.key == remembered.hunk or not same_hunk_only):
+            finding = remembered.finding
+            fields = place(spot.hunk.file, spot.lines, spot.side)
+            if fields["quote"] != finding.quote:
+                fields["suggestion"] = None  # it was written for another indentation
+            finding = finding.model_copy(update=fields)
+            if not self._twin(finding):
+                self._candidates[finding.file].append(
+                    Candidate(finding, spot, remembered.evidence, remembered.dismissal, False)
+                )
+
+    def add(self, answer: Sequence[tuple[Finding, Spot]]) -> list[Candidate]:
+        """One answer's findings. Only a plain repeat is merged: any other gets its own verdict."""
+        twins = [self._twin(finding) for finding, _ in answer]
+        candidates = []
+        for finding, spot in answer:
+            twin = self._twin(finding) or self._neighbour(finding, twins)
+            if twin and not (twin.is_fresh or twin.finding.is_established):
+                self._candidates[finding.file].remove(twin)  # its hunk has changed since
+                twin = None
+            if twin:
+                twin.update(
+                    models=sorted({*twin.finding.models, *finding.models}),
+                    confidence=max(twin.finding.confidence, finding.confidence),
+                )
+            else:
+                self._candidates[finding.file].append(twin := Candidate(finding, spot))
+            candidates.append(twin)
+        return candidates
+
+    def _twin(self, finding: Finding) -> Candidate | None:
+        in_file = self._candidates[finding.file]
+        return next((other for other in in_file if _repeats(finding, other.finding)), None)
+
+    def _neighbour(
+        self, finding: Finding, claimed: Collection[Candidate | None]
+    ) -> Candidate | None:
+        """An open finding that the model now words the same, but pins on a line beside it."""
+        for other in self._candidates[finding.file]:
+            known = other.finding
+            is_free = known.is_established and not other.is_fresh and other not in claimed
+            is_beside = is_free and abs(known.line - finding.line) <= NEARBY_LINES
+            is_alike = is_beside and shared_wording(known.message, finding.message) >= SAME_WORDING
+            if is_alike and not is_graver(finding, known):
+                return other
+        return None
+
+    def _new_spot(self, remembered: CarriedFinding) -> Spot | None:
+        finding = remembered.finding
+        hunks = self.hunks_of.get(finding.file) or [
+            keyed for keyed in self.hunks if keyed.file.status in ("added", "renamed")
+        ]
+        spots = whole_line_spots(finding.quote, hunks, finding.side)
+
+        def distance(spot: Spot) -> tuple[bool, bool, int]:
+            is_same = (spot.hunk.key, _offset(spot)) == (remembered.hunk, remembered.offset)
+            moved = abs(number(spot.lines[0], spot.side) - finding.line)
+            return not is_same, not spot.is_changed, moved
+
+        spots = [spot for spot in spots if spot.is_changed or not remembered.on_changed_line]
+        return min(spots, key=distance, default=None)
+
+
+def _repeats(finding: Finding, known: Finding) -> bool:
+    if not overlap(finding, known) or finding.rule_id != known.rule_id or is_graver(finding, known):
+        return False
+    return related(finding.message, known.message)
+
+
+def _offset(spot: Spot) -> int:
+    return number(spot.lines[0], spot.side) - number(spot.hunk.hunk.lines[0], spot.side)

@@ -1,0 +1,207 @@
+"""The model's part of one review, from choosing the models to the last verdict."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cr_core.errors import ModelError
+from cr_core.hashing import digest
+from cr_core.llm.client import ModelClient, ServedModel
+from cr_core.llm.prompt import Prompt
+from cr_core.llm.usage import Usage
+from cr_core.runtime.progress import Progress, progress
+from cr_job.context.tracer import Tracer
+from cr_job.domain.hunks import KeyedHunk
+from cr_job.domain.review import Suppressed
+from cr_job.domain.review_state import ReviewState
+from cr_job.engine.background import BackgroundThread
+from cr_job.engine.inputs import ReviewInputs
+from cr_job.engine.model.budget import Budget
+from cr_job.engine.model.candidates import Candidates
+from cr_job.engine.model.find import Finder
+from cr_job.engine.model.pack import changed
+from cr_job.engine.model.prompt_inputs import Assignment, assign, fit, new_prompts
+from cr_job.engine.model.prompts import PromptInputs
+from cr_job.engine.model.served_models import ServedModels
+from cr_job.engine.model.verify import Verifier
+from cr_job.engine.version import prompt_version
+
+OUT_OF_TIME = "time ran out; the next run continues from here"
+ASSUMED_CONTEXT = 32_768
+
+
+@dataclass
+class ModelResult:
+    reviewer: str
+    models: list[str]
+    done: set[str]  # hunk keys
+    failures: dict[str, str] = field(default_factory=dict)  # by hunk key
+    ungrounded: list[Suppressed] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+async def run_models(
+    inputs: ReviewInputs, client: ModelClient, candidates: Candidates, state: ReviewState
+) -> ModelResult:
+    """Review the hunks that `state` lacks, and settle every finding in `candidates`."""
+    run = _ModelRun(inputs, client.concurrency, candidates, state)
+    deadline = inputs.options.deadline
+    cause = OUT_OF_TIME
+    try:
+        async with asyncio.timeout(None if deadline is None else deadline - time.monotonic()):
+            await run.run(client)
+    except TimeoutError:
+        inputs.steps.note("deadline", "failed", cause)
+    except ModelError as error:
+        inputs.steps.note("find", "failed", cause := str(error))
+    return run.result(client.usage, cause)
+
+
+async def preview(
+    inputs: ReviewInputs,
+    client: ModelClient | None,
+    context: int | None,
+    hunks: Sequence[KeyedHunk],
+) -> list[Prompt]:
+    """The first question for each unit. The server, if there is one, only counts tokens."""
+    panel = (
+        await _served_models(inputs, client, hunks)
+        if client
+        else _assumed_models(inputs, context, hunks)
+    )
+    prompts, worker = new_prompts(inputs, panel.budget, _paths(hunks)), BackgroundThread()
+    tracer = Tracer(inputs.change, inputs.selector.readable)
+    parts = [
+        part
+        for assignment in await assign(inputs, panel, prompts, tracer, worker, hunks)
+        for part in await fit(panel, prompts, assignment)
+    ]
+    worker.stop()
+    return [prompts.find(part) for part in parts if isinstance(part, PromptInputs)]
+
+
+class _ModelRun:
+    def __init__(
+        self, inputs: ReviewInputs, concurrency: int, candidates: Candidates, state: ReviewState
+    ) -> None:
+        self._inputs, self._candidates, self._state = inputs, candidates, state
+        self._slots = asyncio.Semaphore(concurrency)
+        self._models = state.models
+        self._reviewer: str | None = None
+        self._finder: Finder | None = None
+
+    async def run(self, client: ModelClient) -> None:
+        inputs, candidates = self._inputs, self._candidates
+        panel = await _served_models(inputs, client, candidates.hunks)
+        self._models = [member.name for member in panel.members]
+        stamp = await self._knowledge_stamp()
+        self._reviewer = reviewer = _reviewer(inputs, self._models, stamp)
+        if inputs.options.as_cache and reviewer != self._state.reviewer:
+            candidates.clear()
+        pending = self._pending()
+        if pending:
+            inputs.knowledge.start()
+        prompts, worker = (
+            new_prompts(inputs, panel.budget, _paths(candidates.hunks)),
+            BackgroundThread(),
+        )
+        tracer = Tracer(inputs.change, inputs.selector.readable)
+        verifier = Verifier(inputs, panel, prompts, tracer, worker, reviewer)
+        try:
+            assignments = (
+                await assign(inputs, panel, prompts, tracer, worker, pending) if pending else []
+            )
+            self._finder = finder = Finder(inputs, panel, prompts, candidates)
+            for _, briefing in assignments:
+                finder.expect(briefing.unit)
+            waiting = set(candidates.within(pending))
+            with progress("Reviewing", len(assignments)) as bar:
+                await asyncio.gather(
+                    verifier.settle([one for one in candidates if one not in waiting], None),
+                    *(self._work_on(one, finder, verifier, bar) for one in assignments),
+                )
+            await verifier.settle(list(candidates), None)
+        finally:
+            worker.stop()
+
+    async def _work_on(
+        self, assignment: Assignment, finder: Finder, verifier: Verifier, bar: Progress
+    ) -> None:
+        """A unit is verified before a new one starts, so that a deadline finds it finished."""
+        async with self._slots:
+            with self._inputs.steps.timed("find"):
+                answers = await finder.review(*assignment)
+            await asyncio.gather(
+                *(
+                    verifier.settle(
+                        [*found, *self._candidates.within(briefing.unit.hunks)], briefing
+                    )
+                    for briefing, found in answers
+                )
+            )
+        bar.advance()
+
+    async def _knowledge_stamp(self) -> object:
+        """Seeding changes what a local re-run should say; a nightly refresh leaves an MR alone."""
+        if not self._inputs.options.as_cache:
+            return None
+        return await self._inputs.knowledge.facts()
+
+    def _pending(self) -> list[KeyedHunk]:
+        reviewer = self._reviewer or _reviewer(self._inputs, self._models, None)
+        is_same = reviewer == self._state.reviewer and not self._inputs.options.full
+        done = set(self._state.hunks if is_same else ())
+        return [keyed for keyed in self._candidates.hunks if keyed.key not in done]
+
+    def result(self, usage: Usage, cause: str) -> ModelResult:
+        finder, pending = self._finder, {keyed.key for keyed in self._pending()}
+        failures = {
+            key: finder.failures.get(key, cause) if finder else cause
+            for key in pending
+            if not finder or finder.unanswered[key] > 0
+        }
+        # Hunks that were reviewed without the team's knowledge are asked about again.
+        unfinished = pending if self._inputs.steps.has_failed("knowledge") else failures.keys()
+        return ModelResult(
+            self._reviewer or _reviewer(self._inputs, self._models, None),
+            self._models,
+            {keyed.key for keyed in self._candidates.hunks} - unfinished,
+            failures,
+            finder.ungrounded if finder else [],
+            usage,
+        )
+
+
+async def _served_models(
+    inputs: ReviewInputs, client: ModelClient, hunks: Sequence[KeyedHunk]
+) -> ServedModels:
+    members = [await client.served(name) for name in inputs.options.models or (None,)]
+    names = sorted({rule.model for rule in inputs.rules.for_model(_paths(hunks)) if rule.model})
+    specialists = {name: await client.served(name) for name in names}
+    context = min(model.context for model in (*members, *specialists.values()))
+    priority = sum(len(changed(keyed.hunk)) for keyed in hunks).bit_length()
+    return ServedModels(
+        client, members, specialists, Budget(context, inputs.config.depth), priority
+    )
+
+
+def _assumed_models(
+    inputs: ReviewInputs, context: int | None, hunks: Sequence[KeyedHunk]
+) -> ServedModels:
+    model = ServedModel("", context or ASSUMED_CONTEXT, "")
+    names = {rule.model: model for rule in inputs.rules.for_model(_paths(hunks)) if rule.model}
+    return ServedModels(None, [model], names, Budget(model.context, inputs.config.depth), 0)
+
+
+def _paths(hunks: Sequence[KeyedHunk]) -> list[str]:
+    return list(dict.fromkeys(keyed.file.path for keyed in hunks))
+
+
+def _reviewer(inputs: ReviewInputs, models: Sequence[str], knowledge: object) -> str:
+    config = inputs.config
+    specs = [digest(path.read_bytes()) for path in inputs.options.specs]
+    return digest(
+        models, prompt_version(), inputs.rules.digest, config.depth, config.language,
+        config.description, inputs.accepted, specs, knowledge,
+    )  # fmt: skip

@@ -1,0 +1,208 @@
+"""One review, from a Change to a Review. It posts nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from cr_core.git.diff import FileDiff
+from cr_core.llm.prompt import Prompt
+from cr_core.secrets import redact
+from cr_job.domain.change import Change
+from cr_job.domain.finding_identity import with_fingerprints
+from cr_job.domain.hunks import keyed_hunks
+from cr_job.domain.options import Options
+from cr_job.domain.review import FileResult, Finding, Review, Source, Suppressed
+from cr_job.domain.review_state import CarriedFinding, ReviewState
+from cr_job.domain.steps import Steps
+from cr_job.engine.filters import past_verdicts, reason_to_suppress
+from cr_job.engine.inputs import ReviewInputs
+from cr_job.engine.knowledge.client import KnowledgeClient
+from cr_job.engine.knowledge.source import KnowledgeSource
+from cr_job.engine.model.candidates import Candidates
+from cr_job.engine.new_review import new_review
+from cr_job.engine.rank import rank
+from cr_job.engine.select.files import Selection, Selector
+from cr_job.engine.select.limits import TooLarge
+from cr_job.rules import apply_suppressions, load_rules, run_rules
+from cr_job.rules.secrets import blank_secrets
+from cr_job.team.accepted import load_accepted
+from cr_job.team.config import effective_config
+
+if TYPE_CHECKING:
+    from cr_core.llm.client import ModelClient
+    from cr_job.engine.model.run import ModelResult
+
+
+class ReviewResult(NamedTuple):
+    review: Review
+    state: ReviewState
+
+
+async def review_change(
+    change: Change,
+    options: Options,
+    client: "ModelClient | None",
+    knowledge: KnowledgeSource,
+    state: ReviewState | None = None,
+) -> ReviewResult:
+    """With no `client`, only rules and the secret scan run."""
+    with _inputs(change, options, knowledge) as inputs:
+        return await _review(inputs, client, state or ReviewState())
+
+
+async def first_prompts(
+    change: Change,
+    options: Options,
+    client: "ModelClient | None",
+    knowledge: KnowledgeSource,
+    context: int | None,
+) -> list[Prompt]:
+    """What a review would ask first. With no `client`, the model's context is `context`."""
+    from cr_job.engine.model.run import preview
+
+    with _inputs(change, options, knowledge) as inputs:
+        files = inputs.selector.select().files
+        hunks = keyed_hunks(blank_secrets(file, inputs.config.language)[0] for file in files)
+        return await preview(inputs, client, context, hunks) if hunks else []
+
+
+@contextmanager
+def _inputs(change: Change, options: Options, knowledge: KnowledgeSource) -> Iterator[ReviewInputs]:
+    config, steps = effective_config(change.policy, options), Steps()
+    rules, accepted = load_rules(change.policy, config), load_accepted(change.policy)
+    with closing(KnowledgeClient(knowledge, options, steps)) as client:
+        yield ReviewInputs(
+            change, config, options, rules, accepted, Selector(change, config), client, steps
+        )
+
+
+async def _review(
+    inputs: ReviewInputs, client: "ModelClient | None", state: ReviewState
+) -> ReviewResult:
+    selection, leaks = _select(inputs)
+    with inputs.steps.timed("rules"):
+        by_rules = run_rules(inputs.rules, selection.files, inputs.change.head)
+    for path, cause in by_rules.failed.items():
+        inputs.steps.note("rules", "failed", f"{path}: {cause}")
+    candidates = Candidates(keyed_hunks(selection.files))
+    # A finding in a file that could not be read this time is neither fixed nor lost.
+    unseen = [one for one in state.findings if one.finding.file in selection.failed]
+    rule_ids = {None, *(rule.id for rule in inputs.rules.rules)}
+    for remembered in state.findings:
+        if (
+            remembered.finding.file not in selection.failed
+            and remembered.finding.rule_id in rule_ids
+        ):
+            candidates.carry(remembered, same_hunk_only=inputs.options.as_cache)
+
+    result = None
+    dismissals: list[Source | None] = [None] * len(by_rules.findings)
+    if client is None:
+        inputs.steps.note("find", "skipped", "--no-model: only rules and the secret scan ran")
+    elif candidates.hunks:
+        from cr_job.engine.model.run import run_models
+
+        result = await run_models(inputs, client, candidates, state)
+        if not inputs.steps.has_failed("deadline"):
+            dismissals = [one for one, _ in await past_verdicts(inputs, by_rules.findings)]
+
+    findings, suppressed, notices = _sort_out(
+        inputs,
+        selection,
+        [
+            *((finding, None) for finding in leaks),
+            *zip(by_rules.findings, dismissals, strict=True),
+            *((one.finding, one.dismissal) for one in (*candidates, *unseen)),
+        ],
+    )
+    seen: Counter[str] = Counter()
+    failed = by_rules.failed | selection.failed
+    if result:
+        failed |= {
+            k.file.path: result.failures[k.key]
+            for k in candidates.hunks
+            if k.key in result.failures
+        }
+    review = new_review(
+        inputs.change,
+        inputs.config,
+        inputs.options,
+        inputs.steps.all(),
+        model=", ".join(result.models) or None if result else None,
+        files=[_file_result(inputs, file, selection, failed) for file in selection.everything],
+        findings=with_fingerprints(findings, seen),
+        suppressed=with_fingerprints([*suppressed, *(result.ungrounded if result else [])], seen),
+        notices=[*map(redact, selection.notices + notices)],
+        **({"usage": result.usage} if result else {}),
+    )
+    return ReviewResult(review, _next_state(state, result, candidates, unseen))
+
+
+def _select(inputs: ReviewInputs) -> tuple[Selection, list[Finding]]:
+    """The files to review, with their secrets blanked, and the findings about those."""
+    with inputs.steps.timed("select"):
+        try:
+            selection = inputs.selector.select()
+        except TooLarge as error:
+            failed = {file.path: str(error) for file in inputs.change.files}
+            selection = Selection(failed=failed, everything=inputs.change.files)
+    if inputs.change.missing:
+        inputs.steps.note("select", "failed", inputs.change.missing)
+    for path, cause in selection.failed.items():
+        inputs.steps.note("select", "failed", f"{path}: {cause}")
+    with inputs.steps.timed("secrets"):
+        language = inputs.config.language
+        reviewed = [blank_secrets(file, language) for file in selection.files]
+        scanned = [blank_secrets(file, language) for file in selection.secrets_only]
+    selection.files = [file for file, _ in reviewed]
+    selection.secrets_only = [file for file, _ in scanned]
+    leaks = [finding for _, findings in reviewed + scanned for finding in findings]
+    return selection, [one for one in leaks if one.rule_id not in inputs.config.disable_rules]
+
+
+def _sort_out(
+    inputs: ReviewInputs, selection: Selection, found: Sequence[tuple[Finding, Source | None]]
+) -> tuple[list[Finding], list[Suppressed], list[str]]:
+    standing, held = [], []
+    for finding, dismissal in found:
+        if finding.verdict == "refuted":
+            held.append(Suppressed.of(finding, f"refuted: {finding.verification}"))
+        elif reason := reason_to_suppress(inputs, finding, dismissal):
+            held.append(Suppressed.of(finding, redact(reason)))
+        else:
+            standing.append(finding)
+    files = selection.files + selection.secrets_only
+    standing, silenced, notices = apply_suppressions(standing, files, inputs.change.head)
+    ranked, duplicates = rank(inputs, standing)
+    return ranked, [*held, *silenced, *duplicates], notices
+
+
+def _file_result(
+    inputs: ReviewInputs, file: FileDiff, selection: Selection, failed: dict[str, str]
+) -> FileResult:
+    skipped = selection.skipped.get(file.path)
+    remark = "" if inputs.options.use_model else "by rules only"
+    return FileResult(
+        path=file.path,
+        status="failed" if file.path in failed else "skipped" if skipped else "reviewed",
+        reason=redact(failed.get(file.path) or skipped or remark),
+        added=len(file.signed("+")),
+        removed=len(file.signed("-")),
+    )
+
+
+def _next_state(
+    state: ReviewState,
+    result: "ModelResult | None",
+    candidates: Candidates,
+    unseen: Sequence[CarriedFinding],
+) -> ReviewState:
+    """A hunk that has left the diff is forgotten with its findings, so its return is reviewed."""
+    done = result.done if result else {keyed.key for keyed in candidates.hunks} & set(state.hunks)
+    return ReviewState(
+        reviewer=(result or state).reviewer,
+        models=(result or state).models,
+        hunks=sorted(done),
+        findings=[*(candidate.remembered() for candidate in candidates), *unseen],
+    )

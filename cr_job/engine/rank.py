@@ -1,0 +1,78 @@
+"""The order of findings, and the last word on each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from cr_job.domain.finding_identity import is_convention, is_graver, same_fault
+from cr_job.domain.review import SEVERITIES, Finding, Suppressed
+from cr_job.engine.inputs import ReviewInputs
+from cr_job.engine.suggestions import with_sound_fixes
+from cr_job.team.config import matches
+
+# On a release branch: crashes, data loss, wrong results and security.
+_WORTH_A_LATE_FIX = ("bug", "security", "concurrency", "contract", "business")
+
+
+def importance(finding: Finding) -> tuple[object, ...]:
+    """Defects come before conventions, so that a nit never displaces a bug."""
+    return (
+        not finding.is_established,
+        finding.scope == "follow-up",
+        is_convention(finding),
+        SEVERITIES.index(finding.severity),
+        -finding.confidence,
+        finding.file,
+        finding.line,
+    )
+
+
+def rank(
+    inputs: ReviewInputs, findings: Sequence[Finding]
+) -> tuple[list[Finding], list[Suppressed]]:
+    """Of findings on one fault, a rule's stands for a model's, and the graver for the lesser."""
+    by_file: dict[str, list[Finding]] = defaultdict(list)
+    duplicates = []
+    for finding in sorted(findings, key=lambda one: (one.detector == "model", importance(one))):
+        kept = by_file[finding.file]
+        others = kept if finding.detector == "model" else []
+        if twin := next((other for other in others if _says_as_much(other, finding)), None):
+            who = f"rule {twin.rule_id}" if twin.rule_id else "another finding"
+            duplicates.append(Suppressed.of(finding, f"{who} reports a fault on this line"))
+            if twin.detector == "model":
+                models = sorted({*twin.models, *finding.models})
+                kept[kept.index(twin)] = twin.model_copy(update={"models": models})
+        else:
+            kept.append(finding)
+    finished = (
+        _with_links(inputs, finding)
+        for in_file in by_file.values()
+        for finding in with_sound_fixes(
+            [_for_branch(inputs, one) for one in in_file], inputs.change.head
+        )
+    )
+    return sorted(finished, key=importance), duplicates
+
+
+def _says_as_much(first: Finding, second: Finding) -> bool:
+    gates_as_much = first.scope != "follow-up" or second.scope == "follow-up"
+    return gates_as_much and not is_graver(second, first) and same_fault(first, second)
+
+
+def _for_branch(inputs: ReviewInputs, finding: Finding) -> Finding:
+    branch = inputs.change.target_branch
+    is_release = bool(branch) and matches(inputs.config.release_branches, branch)
+    if is_release and finding.category not in _WORTH_A_LATE_FIX:
+        return finding.model_copy(update={"suggestion": None})
+    return finding
+
+
+def _with_links(inputs: ReviewInputs, finding: Finding) -> Finding:
+    """A team rule links to its file on the target branch."""
+    origin = next((rule.origin for rule in inputs.rules.rules if rule.id == finding.rule_id), "")
+    if not (origin and inputs.change.repository_url):
+        return finding
+    link = {"url": f"{inputs.change.repository_url}/{origin}"}
+    sources = [
+        one.model_copy(update=link) if one.kind == "rule" else one for one in finding.sources
+    ]
+    return finding.model_copy(update={"sources": sources})

@@ -1,0 +1,1 @@
+"""Code hosts. Each implements the interface in threads/forge.py."""

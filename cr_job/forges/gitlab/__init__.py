@@ -1,0 +1,1 @@
+"""A merge request on GitLab."""

@@ -1,0 +1,127 @@
+"""A merge request as a Change. GitLab's diff comes first: it decides where comments can go."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from cr_core.errors import GitError, GitLabError, UsageError
+from cr_core.git.diff import FileDiff, FileStatus, parse_hunks, parse_patch
+from cr_core.git.repository import Repository
+from cr_core.git.trees import GitTree, Tree
+from cr_core.gitlab.client import GitLab, project_route
+from cr_job.domain.change import Change
+from cr_job.forges.gitlab.merge_request import MergeRequest
+
+log = logging.getLogger(__name__)
+
+
+class ApiTree(Tree):
+    """A commit that no checkout has, read through the files API."""
+
+    def __init__(self, gitlab: GitLab, project: str | int, sha: str) -> None:
+        super().__init__()
+        self._gitlab, self._route, self._sha = gitlab, f"{project_route(project)}/repository", sha
+
+    def _load(self, paths: Sequence[str]) -> dict[str, bytes]:
+        answers = {
+            path: self._gitlab.find(
+                f"{self._route}/files/{quote(path, safe='')}/raw", ref=self._sha
+            )
+            for path in paths
+        }
+        return {path: answer.content for path, answer in answers.items() if answer is not None}
+
+    def files_under(self, folder: str) -> list[str]:
+        query: dict[str, Any] = {"ref": self._sha, "path": folder, "recursive": True}
+        try:
+            entries = list(self._gitlab.pages(f"{self._route}/tree", **query))
+        except GitLabError as error:
+            if error.status == 404:
+                return []
+            raise
+        return sorted(entry["path"] for entry in entries if entry["type"] == "blob")
+
+
+def trees_of(
+    gitlab: GitLab, project: str | int, shas: Iterable[str], may_fetch: bool
+) -> dict[str, Tree]:
+    """Git objects at these commits, never the working tree: it may be a merge commit."""
+    wanted = sorted(set(shas))
+    repository = Repository.containing(Path.cwd())
+    missing = [sha for sha in wanted if not (repository and repository.find_commit(sha))]
+    if repository and missing and (may_fetch or repository.remote_path() == project):
+        try:
+            repository.fetch(missing)
+            missing = []
+        except GitError as error:
+            log.info("reading files through GitLab's API, since %s", error)
+    return {
+        sha: GitTree(repository, sha)
+        if repository and sha not in missing
+        else ApiTree(gitlab, project, sha)
+        for sha in wanted
+    }
+
+
+def change_outline(mr: MergeRequest, in_pipeline: bool) -> Change:
+    """All but the files, which are not worth fetching for a merge request that is skipped."""
+    version = mr.version
+    trees = trees_of(mr.gitlab, mr.project, version.refs.values(), may_fetch=in_pipeline)
+    base, start, head = (version.refs[f"{name}_sha"] for name in ("base", "start", "head"))
+    return Change(
+        [],
+        base=trees[base],
+        head=trees[head],
+        policy=trees[start],
+        title=version.title,
+        description=version.description,
+        target_branch=version.target_branch,
+        base_sha=base,
+        head_sha=head,
+        url=version.url,
+        repository_url=f"{version.url.rpartition('/-/')[0]}/-/blob/{start}",
+    )
+
+
+def with_files(change: Change, entries: Iterable[dict[str, Any]], is_cut: bool) -> Change:
+    """Adds GitLab's diffs, and from git whatever files GitLab left out."""
+    files = {entry["new_path"]: _file(entry) for entry in entries}
+    base, head = change.base, change.head
+    if not is_cut:
+        return replace(change, files=list(files.values()))
+    if not (isinstance(base, GitTree) and isinstance(head, GitTree)):
+        missing = f"GitLab lists only {len(files)} of the files, and there is no checkout"
+        return replace(change, files=list(files.values()), missing=missing)
+    for file in parse_patch(head.repository.diff(base.revision, head.revision)):
+        if file.path not in files or files[file.path].withheld:
+            files[file.path] = file
+    return replace(change, files=list(files.values()))
+
+
+def _file(entry: dict[str, Any]) -> FileDiff:
+    status: FileStatus = "modified"
+    if entry.get("new_file") or entry.get("deleted_file"):
+        status = "added" if entry.get("new_file") else "deleted"
+    elif entry.get("renamed_file"):
+        status = "renamed"
+    text = entry.get("diff") or ""
+    try:
+        parsed, is_broken = parse_hunks(text), False
+    except UsageError:
+        parsed, is_broken = parse_hunks(""), True
+    is_plain_rename = status == "renamed" and "collapsed" in entry
+    return replace(
+        parsed,
+        old_path=entry["old_path"],
+        path=entry["new_path"],
+        status=status,
+        mode=entry.get("a_mode" if status == "deleted" else "b_mode") or "",
+        # Before GitLab 18.4, a collapsed diff and a pure rename look the same.
+        withheld=is_broken
+        or bool(
+            entry.get("collapsed") or (not text and not is_plain_rename) or entry.get("too_large")
+        ),
+    )

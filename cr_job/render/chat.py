@@ -1,0 +1,153 @@
+"""A notice in the team's chat. That may be outside the network, so it holds no code or paths."""
+
+import base64
+import hmac
+import json
+import logging
+import re
+import time
+from collections import Counter
+from typing import Any
+
+import httpx
+
+from cr_core.errors import Error, UsageError
+from cr_core.secrets import redact
+from cr_core.settings import Settings
+from cr_job.domain.review import SCHEMA_VERSION, SEVERITIES, Review, Step
+from cr_job.render.listing import one_line
+from cr_job.render.summary import outcome
+from cr_job.text.wording import Wording
+
+log = logging.getLogger(__name__)
+
+TIMEOUT_SECONDS = 10
+_FORMATS = ("dingtalk", "feishu", "slack", "mattermost", "json")
+_TELLTALES = {"/robot/send": "dingtalk", "/open-apis/bot/": "feishu", "//hooks.slack.": "slack"}
+# Mattermost has no switch for mentions or links, so their characters give way to look-alikes.
+_LOOK_ALIKES = str.maketrans("@<>&[]#~`\\", "＠＜＞＆［］＃～＇＼")
+
+
+def check_webhook(settings: Settings) -> None:
+    if not settings.webhook_url:
+        return
+    try:
+        url = httpx.URL(settings.webhook_url)
+        is_valid = url.scheme in ("http", "https") and url.host.encode("idna")
+    except (httpx.InvalidURL, UnicodeError):
+        is_valid = False
+    if not is_valid:
+        raise UsageError("CR_WEBHOOK_URL: must be a URL that starts with http:// or https://")
+    if (name := _format(settings)) not in _FORMATS:
+        raise UsageError(f"CR_WEBHOOK_FORMAT: must be one of {', '.join(_FORMATS)}")
+    if settings.webhook_secret and name in ("slack", "mattermost"):
+        raise UsageError(f"CR_WEBHOOK_SECRET: {name} webhooks are not signed; unset it")
+
+
+def notify(review: Review, settings: Settings) -> Step | None:
+    """How it went, if there is a webhook. It is tried once, as a retry may post twice."""
+    if not settings.webhook_url:
+        return None
+    started = time.monotonic()
+    try:
+        check_webhook(settings)
+        request = _request(review, settings)
+        verify = request.url.scheme == "https" and settings.tls_context()
+        proxy = settings.proxy_for(str(request.url))
+        with httpx.Client(
+            verify=verify, timeout=TIMEOUT_SECONDS, proxy=proxy, trust_env=False
+        ) as client:
+            request.extensions["timeout"] = client.timeout.as_dict()
+            cause = _refusal(_format(settings), client.send(request))
+    except (httpx.HTTPError, Error) as error:
+        cause = f"{type(error).__name__}: {error}"
+    if cause:
+        cause = "the webhook failed: " + one_line(_without_key(cause, settings.webhook_url), 200)
+        log.warning("%s", cause)
+    seconds = round(time.monotonic() - started, 3)
+    return Step(
+        name="notify", status="degraded" if cause else "success", cause=cause, seconds=seconds
+    )
+
+
+def _format(settings: Settings) -> str:
+    told = (name for sign, name in _TELLTALES.items() if sign in (settings.webhook_url or ""))
+    return (settings.webhook_format or next(told, "json")).strip().lower()
+
+
+def _request(review: Review, settings: Settings) -> httpx.Request:
+    name, secret, text = _format(settings), settings.webhook_secret, _text(review)
+    url = httpx.URL(settings.webhook_url or "")
+    body: dict[str, Any]
+    if name == "dingtalk":
+        body = {"msgtype": "text", "text": {"content": text}}
+        if secret:
+            now = str(round(time.time() * 1000))
+            url = url.copy_merge_params(
+                {"timestamp": now, "sign": _sign(secret, f"{now}\n{secret}")}
+            )
+    elif name == "feishu":
+        body = {"msg_type": "text", "content": {"text": text}}
+        if secret:
+            now = str(int(time.time()))
+            body |= {"timestamp": now, "sign": _sign(f"{now}\n{secret}", "")}
+    else:
+        body = {"text": text} | (_facts(review) if name == "json" else {"unfurl_links": False})
+    content = json.dumps(body)
+    headers = {"Content-Type": "application/json; charset=utf-8"}
+    if secret and name == "json":
+        headers["X-Cr-Job-Signature"] = _sign(secret, content)
+    return httpx.Request("POST", url, content=content, headers=headers)
+
+
+def _sign(key: str, message: str) -> str:
+    return base64.b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
+
+
+def _text(review: Review) -> str:
+    headline, detail, _ = outcome(review)
+    subject = " · ".join(_inert(part) for part in (review.project, review.title) if part)
+    url = review.url if re.fullmatch(r"https?://[\w.:/%~-]+", review.url or "") else ""
+    verdict = f"cr-job · {headline}{Wording(review.language)(': ')}{detail}"
+    return "\n".join(filter(None, (verdict, subject, url)))
+
+
+def _inert(text: str) -> str:
+    text = one_line(redact(text), 200).translate(_LOOK_ALIKES)
+    return re.sub(r":(?=\S)", "：", re.sub(r"[.。](?=[A-Za-z0-9])", "․", text))
+
+
+def _facts(review: Review) -> dict[str, Any]:
+    counts = Counter(finding.severity for finding in review.findings)
+    return {
+        "schema_version": SCHEMA_VERSION,
+        **review.model_dump(include={"review_id", "status", "project", "url", "head_sha", "model"}),
+        "gate_tripped": bool(review.gating),
+        "findings": {severity: counts[severity] for severity in SEVERITIES},
+    }
+
+
+def _refusal(name: str, response: httpx.Response) -> str:
+    """DingTalk and Feishu refuse with HTTP 200 and a code in the body."""
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    answer = answer if isinstance(answer, dict) else {}
+    code = answer.get("code" if name == "feishu" else "errcode")
+    if code:
+        return f"code {code}: {answer.get('errmsg') or answer.get('msg')}"
+    if not response.is_success:
+        slack_reason = response.text if re.fullmatch(r"[a-z_]{1,60}", response.text) else ""
+        return f"HTTP {response.status_code} {answer.get('message') or slack_reason}"
+    confirmed = {"dingtalk": code == 0, "feishu": code == 0, "json": True}
+    if not confirmed.get(name, response.text.strip() == "ok"):
+        return f"the answer is not that of {name}; check CR_WEBHOOK_URL and CR_WEBHOOK_FORMAT"
+    return ""
+
+
+def _without_key(text: str, url: str) -> str:
+    """A service may repeat the part of the URL that is its key."""
+    for part in re.findall(r"[^/?&=:@]{12,}", url):
+        text = text.replace(part, "…")
+    return redact(text)

@@ -1,0 +1,1 @@
+"""Changes that come from git or a patch."""

@@ -1,0 +1,1 @@
+"""What a team writes in its repository: settings, accepted designs and guidelines."""

@@ -1,0 +1,142 @@
+"""Team settings: .review/config.yml. It can name no endpoint and run no code."""
+
+import json
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+from functools import cache
+from typing import Annotated, Any
+from unicodedata import normalize
+
+from pathspec import GitIgnoreSpec
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from cr_core.errors import UsageError, explain
+from cr_core.files.io import decode, parse_yaml
+from cr_core.git.trees import Tree
+from cr_job.domain.options import Depth, FailOn, Options
+
+CONFIG_PATHS = (".review/config.yml", ".review/config.yaml")
+
+
+@cache
+def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(globs)
+
+
+def matches(globs: Iterable[str], path: str) -> bool:
+    """Globs are written as in .gitignore."""
+    return _spec(tuple(globs)).match_file(path)
+
+
+def _valid_globs(globs: list[str]) -> list[str]:
+    globs = [glob.strip().removeprefix("./") for glob in globs]
+    _spec(tuple(globs))
+    return globs
+
+
+Lowered = BeforeValidator(
+    lambda value: normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
+)
+Words = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Globs = Annotated[Words, AfterValidator(_valid_globs)]
+
+
+def nearest(name: str, known: Collection[str]) -> str:
+    """The end of a message about an unknown name."""
+    close = get_close_matches(name, known, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"known: {', '.join(sorted(known))}"
+
+
+class TeamFile(BaseModel):
+    """A mapping that people type: case and hyphens in keys do not matter, unknown keys do."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            raise ValueError("expected `name: value` lines")
+        tidy = {str(key).strip().lower().replace("-", "_"): value for key, value in data.items()}
+        for key in tidy:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown setting `{key}`; {nearest(key, cls.model_fields)}")
+        return {key: value for key, value in tidy.items() if value is not None}
+
+
+class Config(TeamFile):
+    language: Annotated[str, Lowered] = Field(
+        "en", max_length=40, description="The language of comments, such as en or zh."
+    )
+    description: str = Field("", description="What the project is, in a few sentences.")
+    depth: Annotated[Depth, Lowered] = Field("standard", description="fast, standard or deep.")
+    fail_on: Annotated[FailOn, Lowered] = Field(
+        "never", description="The least severity that fails the job; --fail-on overrides it."
+    )
+    min_confidence: float = Field(
+        0.7, ge=0, le=1, description="Model findings below this confidence are held back."
+    )
+    max_comments: int = Field(10, ge=0, description="Open inline threads on one MR, at most.")
+    max_convention_comments: int = Field(
+        3, ge=0, description="How many of those may be about conventions. Defects go first."
+    )
+    exclude: Globs = Field([], description="Files not to review, written as in .gitignore.")
+    include: Globs = Field(
+        [], description="Files to review though they look generated or vendored."
+    )
+    packs: Words = Field(["default"], description="Shipped rule packs: default, risks, payments.")
+    disable_rules: Words = Field([], description="Ids of rules to switch off.")
+    safe_calls: Words = Field(
+        [], description="Functions known to be safe: model findings on a call to one are held back."
+    )
+    guidelines: Words = Field(
+        ["AGENTS.md", "CONTRIBUTING.md"], description="Files whose guidance the model is shown."
+    )
+    release_branches: Globs = Field(
+        ["release/*", "release-*", "hotfix/*", "*-stable"],
+        description="Target branches on which only serious faults get a suggested fix.",
+    )
+    review_drafts: bool = Field(
+        False, description="Whether draft MRs are reviewed. With a gate they always are."
+    )
+    skip_label: str = Field("skip-review", description="An MR with this label is not reviewed.")
+
+
+def commented_defaults() -> str:
+    """A config.yml that explains every setting and changes none."""
+    blocks = (
+        f"# {field.description}\n# {name}: {json.dumps(field.default)}\n"
+        for name, field in Config.model_fields.items()
+    )
+    header = "# Read from a merge request's target branch. Each value shown is the default.\n"
+    return "\n".join((header, *blocks))
+
+
+def read_team_file(tree: Tree, path: str) -> str | None:
+    content = tree.read_bytes(path)
+    return None if content is None else decode(content, path)
+
+
+def load_config(tree: Tree) -> Config:
+    for path in CONFIG_PATHS:
+        if (text := read_team_file(tree, path)) is not None:
+            try:
+                return Config.model_validate(parse_yaml(text, path) or {})
+            except ValidationError as error:
+                raise UsageError(f"{path}: {explain(error)}") from None
+    return Config()
+
+
+def effective_config(tree: Tree, options: Options) -> Config:
+    """The team's settings, less those that the command line overrides."""
+    flags = {name: getattr(options, name) for name in ("depth", "fail_on", "min_confidence")}
+    overrides = {name: value for name, value in flags.items() if value is not None}
+    return load_config(tree).model_copy(update=overrides)

@@ -1,0 +1,1 @@
+"""Paths, syntax, Markdown and wording."""

@@ -1,0 +1,58 @@
+"""Source files as syntax trees."""
+
+import re
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from ast_grep_py import SgNode, SgRoot
+
+# ast-grep panics on a language that it lacks, so only these names may reach it.
+EXTENSIONS = {
+    "python": (".py", ".pyi"),
+    "java": (".java",),
+    "go": (".go",),
+    "javascript": (".js", ".jsx", ".mjs", ".cjs"),
+    "typescript": (".ts", ".mts", ".cts"),
+    "tsx": (".tsx",),
+    "c": (".c",),
+    "cpp": (".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"),
+    "csharp": (".cs",),
+    "rust": (".rs",),
+    "kotlin": (".kt", ".kts"),
+    "swift": (".swift",),
+    "scala": (".scala",),
+    "php": (".php",),
+    "ruby": (".rb",),
+    "bash": (".sh", ".bash"),
+    "lua": (".lua",),
+    "dart": (".dart",),
+}
+MAX_SOURCE_CHARS = 2_000_000
+_LANGUAGES = {suffix: name for name, suffixes in EXTENSIONS.items() for suffix in suffixes}
+
+
+@lru_cache(maxsize=8192)
+def language_of(path: str) -> str | None:
+    return _LANGUAGES.get(PurePosixPath(path).suffix.lower())
+
+
+@lru_cache(maxsize=256)
+def parse(source: str, language: str) -> SgNode:
+    return SgRoot(source, language).root()
+
+
+def error_count(source: str, language: str) -> int:
+    return len(parse(source, language).find_all(kind="ERROR"))
+
+
+_DECLARATION = re.compile(
+    r"\s{0,8}(?:(?:async )?def|class|func|function|fn|pub|fun|interface|struct|enum|trait|type"
+    r"|export|public|protected|#define|typedef|message|rpc|(?i:create|alter|drop))\s"
+    r"|[A-Za-z_][\w \t*&:<>,]{0,200}\w\([^;]*$"
+    r"|[A-Z][A-Z\d_]{2,80} ?[:=]"
+)
+
+
+def is_declaration(text: str) -> bool:
+    """Whether the line declares something that other files can depend on."""
+    return bool(_DECLARATION.match(text[:400]))

@@ -1,0 +1,71 @@
+"""Text from a merge request, the knowledge base or a model, made safe to post.
+
+It must not run a quick action, mention anyone, load an image, link anywhere, or pass for a marker.
+"""
+
+import re
+from urllib.parse import quote
+
+from cr_core.secrets import redact
+from cr_job.text.markdown import code_span, one_line
+
+_BREAK = "\u200b"
+_CODE = re.compile(
+    r"```\w*\s(?P<block>.+?)```|(?<!`)(?P<ticks>`{1,3})(?P<span>[^`].*?)(?P=ticks)(?!`)"
+)
+_ADDRESS = re.compile(r"(?:\b[A-Za-z][A-Za-z0-9+.-]{1,20}://|\bwww\.)[!#-&*-;=?-_a-z~]*")
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>|~&$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[/#+=:-]|(?<=^\d)[.)]"
+)
+# What GitLab would turn into a mention, an e-mail link or a reference to other work.
+_REFERENCE = re.compile(r"@|<(?=!)|[#!%&$^](?=\d)|:(?=[\w+-]+:)")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_QUICK_ACTION = re.compile(r"^/[A-Za-z]", re.MULTILINE)
+
+
+def prose(text: str, limit: int = 2000) -> str:
+    """One paragraph that shows `text` as it is, with its code spans."""
+    text = _tidy(text, limit)
+    parts: list[str] = []
+    position = 0
+    for match in _CODE.finditer(text):
+        parts += _plain(text[position : match.start()]), code(match["block"] or match["span"])
+        position = match.end()
+    parts.append(_plain(text[position:]))
+    # Two spans that touch would merge their backticks.
+    return "".join(part or " " for part in parts).strip()
+
+
+def code(text: str, limit: int = 2000) -> str:
+    return code_span(_tidy(text, limit).replace("<!--", f"<{_BREAK}!--"))
+
+
+def link(title: str, url: str | None) -> str:
+    """`url` comes from GitLab or from the team's knowledge base, never from the model."""
+    if not url or not re.match(r"https?://", url) or redact(url) != url or len(url) > 2000:
+        return prose(title, 200)
+    return f"[{prose(title, 200) or 'link'}]({quote(url, safe=':/?#&=%+,;')})"
+
+
+def is_safe_in_fence(code: str) -> bool:
+    """Older GitLabs run a quick action even inside some fences, and code cannot be escaped."""
+    text = code.replace("\r\n", "\n").removesuffix("\r")
+    return not (_QUICK_ACTION.search(text) or "<!-- cr-job" in text or "\r" in text or "\0" in text)
+
+
+def _tidy(text: str, limit: int) -> str:
+    text = _UNPRINTABLE.sub("\ufffd", one_line(redact(text)))
+    return text if len(text) <= limit else text[:limit] + "…"
+
+
+def _plain(text: str) -> str:
+    parts: list[str] = []
+    position = 0
+    for address in _ADDRESS.finditer(text):
+        parts += _escaped(text[position : address.start()]) or " ", code(address[0])
+        position = address.end()
+    return "".join(parts) + _escaped(text[position:]) if text else ""
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", _REFERENCE.sub(rf"\g<0>{_BREAK}", text))

@@ -1,0 +1,258 @@
+"""A project's merged merge requests with their discussions, read in batches through GraphQL.
+
+Every field here is older than GitLab 17.0. A query may have a complexity of 250.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from cr_core.errors import GitLabError, UsageError
+from cr_core.gitlab.client import GitLab, project_route
+from cr_core.knowledge.store.milvus import batches
+
+log = logging.getLogger(__name__)
+
+PAGE_SIZE = 25
+FILES_PER_QUERY = 20
+
+_DISCUSSIONS = """
+fragment Discussions on DiscussionConnection {
+  pageInfo { hasNextPage endCursor }
+  nodes { notes(first: 100) { nodes {
+    id body system internal createdAt
+    author { id username bot }
+    awardEmoji(first: 100) { nodes { name user { id username bot } } }
+    position { oldPath newPath oldLine newLine diffRefs { baseSha headSha } }
+  } } }
+}"""
+_MERGE_REQUESTS = """
+query($project: ID!, $since: Time, $size: Int, $after: String) {
+  currentUser { username }
+  project(fullPath: $project) {
+    mergeRequests(state: merged, updatedAfter: $since, sort: UPDATED_ASC, first: $size,
+                  after: $after) {
+      count
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        iid title webUrl updatedAt mergedAt
+        author { id username bot }
+        diffStats { path }
+        discussions(first: 100) { ...Discussions }
+      }
+    }
+  }
+}"""
+_MORE_DISCUSSIONS = """
+query($project: ID!, $iid: String!, $after: String) {
+  project(fullPath: $project) {
+    mergeRequest(iid: $iid) { discussions(first: 100, after: $after) { ...Discussions } }
+  }
+}"""
+_PROJECTS = """
+query($group: ID!, $since: Time, $after: String) {
+  group(fullPath: $group) {
+    projects(includeSubgroups: true, first: 50, after: $after) {
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        fullPath archived
+        mergeRequests(state: merged, updatedAfter: $since, first: 1) { nodes { iid } }
+      }
+    }
+  }
+}"""
+
+
+def _nodes(connection: dict[str, Any] | None) -> list[Any]:
+    """What the token may not read is a silent null."""
+    return [node for node in (connection or {}).get("nodes") or [] if node is not None]
+
+
+_Item = TypeVar("_Item")
+_Nodes = Annotated[list[_Item], BeforeValidator(_nodes)]
+_GlobalId = Annotated[str, BeforeValidator(lambda gid: gid.rpartition("/")[2])]
+
+
+class _Node(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True)
+
+
+class User(_Node):
+    id: _GlobalId
+    username: str
+    bot: bool
+
+
+class Reaction(_Node):
+    name: str
+    user: User
+
+
+class DiffRefs(_Node):
+    base_sha: str | None
+    head_sha: str
+
+
+class Position(_Node):
+    old_path: str | None
+    new_path: str | None
+    old_line: int | None
+    new_line: int | None
+    diff_refs: DiffRefs
+
+
+class Note(_Node):
+    id: _GlobalId
+    body: str
+    system: bool
+    internal: bool | None
+    created_at: datetime
+    author: User | None
+    reactions: _Nodes[Reaction] = Field(alias="awardEmoji")
+    position: Position | None
+
+
+class Discussion(_Node):
+    notes: _Nodes[Note]
+
+
+class ChangedFile(_Node):
+    path: str
+
+
+class MergeRequest(_Node):
+    iid: int
+    title: str
+    web_url: str
+    updated_at: datetime
+    merged_at: datetime | None
+    author: User | None
+    diff_stats: list[ChangedFile] | None
+    discussions: _Nodes[Discussion]
+
+
+@dataclass(frozen=True)
+class Page:
+    merge_requests: list[MergeRequest]
+    total: int  # on all pages
+    is_last: bool
+    token_user: str
+
+
+FileAt = tuple[str, str]  # a commit and a path
+
+
+def merged_since(gitlab: GitLab, project: str, since: datetime) -> Iterator[Page]:
+    """Those updated at or after `since`, least recently updated first."""
+    after, size = None, PAGE_SIZE
+    while True:
+        try:
+            answer = gitlab.graphql(
+                _MERGE_REQUESTS + _DISCUSSIONS,
+                project=project,
+                since=since.isoformat(),
+                size=size,
+                after=after,
+            )
+        except GitLabError as error:
+            if size == 1 or not _took_too_long(error):
+                raise
+            size = max(1, size // 5)
+            log.info("GitLab ran out of time; asking for %d merge requests at once", size)
+            continue
+        found = (answer["project"] or {}).get("mergeRequests")
+        if found is None:
+            raise UsageError(
+                f"GitLab has no project {project} whose merge requests the token may read; "
+                "give its full path, such as group/name"
+            )
+        nodes = [_with_all_discussions(gitlab, project, node) for node in _nodes(found)]
+        is_last = not found["pageInfo"]["hasNextPage"]
+        yield Page(nodes, found["count"], is_last, answer["currentUser"]["username"])
+        if is_last:
+            return
+        after = found["pageInfo"]["endCursor"]
+
+
+def _took_too_long(error: GitLabError) -> bool:
+    cause = str(error).lower()
+    return "timeout" in cause or "timed out" in cause or (error.status or 0) >= 500
+
+
+def _with_all_discussions(gitlab: GitLab, project: str, node: dict[str, Any]) -> MergeRequest:
+    page = node["discussions"]
+    while page["pageInfo"]["hasNextPage"]:
+        page = gitlab.graphql(
+            _MORE_DISCUSSIONS + _DISCUSSIONS,
+            project=project,
+            iid=node["iid"],
+            after=page["pageInfo"]["endCursor"],
+        )["project"]["mergeRequest"]["discussions"]
+        node["discussions"]["nodes"] += page["nodes"]
+    return MergeRequest.model_validate(node)
+
+
+def read_files(gitlab: GitLab, project: str, wanted: Iterable[FileAt]) -> dict[FileAt, list[str]]:
+    """The lines of each text file that GitLab still has."""
+    texts: dict[FileAt, str] = {}
+    for batch in batches(sorted(set(wanted)), FILES_PER_QUERY):
+        try:
+            texts |= _read_together(gitlab, project, batch)
+        except GitLabError as error:
+            # One huge or unencodable file must not stop every later refresh at this page.
+            log.info("reading %d files one by one (%s)", len(batch), error)
+            texts |= {file: _read_one(gitlab, project, file) for file in batch}
+    return {file: text.replace("\r\n", "\n").split("\n") for file, text in texts.items() if text}
+
+
+def _read_together(gitlab: GitLab, project: str, files: list[FileAt]) -> dict[FileAt, str]:
+    numbers = range(len(files))
+    declared = "".join(f", $ref{n}: String, $path{n}: String!" for n in numbers)
+    fields = " ".join(
+        f"f{n}: blobs(ref: $ref{n}, paths: [$path{n}], first: 1) {{ nodes {{ rawTextBlob }} }}"
+        for n in numbers
+    )
+    repository = gitlab.graphql(
+        f"query($project: ID!{declared}) "
+        f"{{ project(fullPath: $project) {{ repository {{ {fields} }} }} }}",
+        project=project,
+        **{f"ref{n}": commit for n, (commit, _) in enumerate(files)},
+        **{f"path{n}": path for n, (_, path) in enumerate(files)},
+    )["project"]["repository"]
+    if repository is None:
+        raise UsageError(f"the token may not read the code of {project}; give it Reporter")
+    blobs = ((file, blob) for n, file in enumerate(files) for blob in _nodes(repository[f"f{n}"]))
+    return {file: blob["rawTextBlob"] or "" for file, blob in blobs}
+
+
+def _read_one(gitlab: GitLab, project: str, file: FileAt) -> str:
+    commit, path = file
+    route = f"{project_route(project)}/repository/files/{quote(path, safe='')}/raw"
+    found = gitlab.find(route, ref=commit)
+    return "" if found is None else found.content.decode(errors="replace")
+
+
+def group_projects(gitlab: GitLab, group: str, since: datetime) -> list[str]:
+    """The group's own projects and its subgroups', less the archived and the idle."""
+    paths: list[str] = []
+    after = None
+    while True:
+        found = gitlab.graphql(_PROJECTS, group=group, since=since.isoformat(), after=after)[
+            "group"
+        ]
+        if found is None:
+            raise UsageError(f"GitLab has no group {group} that the token may read")
+        paths += [
+            node["fullPath"]
+            for node in _nodes(found["projects"])
+            if not node["archived"] and _nodes(node["mergeRequests"])
+        ]
+        if not found["projects"]["pageInfo"]["hasNextPage"]:
+            return sorted(paths)
+        after = found["projects"]["pageInfo"]["endCursor"]
