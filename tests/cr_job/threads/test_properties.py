@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from cr_core.comments.markers import FindingMarker, hide, marker_name, reveal
 from cr_core.git.diff import Line
+from cr_core.hashing import digest
 from cr_job.domain.review import (
     FileResult,
     Finding,
@@ -15,7 +16,6 @@ from cr_job.domain.review import (
     Source,
     Step,
     Suppressed,
-    digest,
 )
 from cr_job.domain.review_state import CarriedFinding, ReviewState
 from cr_job.threads import comments
