@@ -2,6 +2,9 @@
 
 import base64
 import json
+import logging
+import os
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +13,24 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from cr_core.errors import KnowledgeError, UsageError
-from cr_core.knowledge.store.milvus_imports import lite, pymilvus
+
+# Both are read when pymilvus is imported.
+os.environ["PYTHON_DOTENV_DISABLED"] = "1"  # else it loads the reviewed checkout's .env
+os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # else gRPC logs each closed connection
+
+from grpc import RpcError
+from pymilvus import DataType, MilvusClient, MilvusException
+from pymilvus.client.utils import SciPyHelper
+
+for _library in ("pymilvus", "milvus_lite"):  # they log a traceback for each error that they raise
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+# pymilvus looks for scipy once, and loads it to ask whether a query is a sparse matrix. Ours never
+# is, so let it look while the import is blocked, which None in sys.modules does.
+if "scipy" not in sys.modules:
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+    SciPyHelper.is_scipy_sparse(None)
+    del sys.modules["scipy"]
 
 MAX_VALUE_BYTES = 48_000  # as base64, just under a server's limit of 65,535 bytes for a string
 _BATCH = 500  # of the largest rows, still under a server's 64 MB for a request
@@ -33,11 +53,9 @@ class Row(NamedTuple):
 
 @contextmanager
 def _failures(place: str) -> Iterator[None]:
-    from grpc import RpcError
-
     try:
         yield
-    except (pymilvus().MilvusException, RpcError) as error:
+    except (MilvusException, RpcError) as error:
         details = f"{error} {error.__cause__ or ''}"
         if any(word in details for word in ("UNAUTHENTICATED", "PERMISSION_DENIED")):
             raise UsageError(
@@ -79,13 +97,12 @@ class Database:
     def ensure(self, name: str, width: int = 2) -> None:
         """Create and load the collection, or finish what a killed process began."""
         if not self.has(name):
-            types = pymilvus().DataType
             schema = self._client.create_schema()
-            schema.add_field("key", types.VARCHAR, is_primary=True, max_length=256)
-            schema.add_field("value", types.VARCHAR, max_length=65_535)
-            schema.add_field("vector", types.FLOAT_VECTOR, dim=width)
+            schema.add_field("key", DataType.VARCHAR, is_primary=True, max_length=256)
+            schema.add_field("value", DataType.VARCHAR, max_length=65_535)
+            schema.add_field("vector", DataType.FLOAT_VECTOR, dim=width)
             for field in ("generation", "pool", "position"):
-                schema.add_field(field, types.INT64)
+                schema.add_field(field, DataType.INT64)
             self._call("create_collection", name, schema=schema, consistency_level="Strong")
         if self._is_lite:
             return  # without an index it needs no loading, and searches exactly
@@ -182,9 +199,8 @@ def batches(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
 def connect(url: str, token: str, lite_place: str | None = None) -> Iterator[Database]:
     place = lite_place or url.rpartition("@")[2]
     options = _LITE_OPTIONS if lite_place else {}
-    client_type = pymilvus().MilvusClient
     with _failures(place):
-        client = client_type(
+        client = MilvusClient(
             url, token=token, timeout=_CONNECT_SECONDS, dedicated=True, grpc_options=options
         )
     try:
@@ -196,9 +212,12 @@ def connect(url: str, token: str, lite_place: str | None = None) -> Iterator[Dat
 @contextmanager
 def open_lite(folder: Path, place: str | None = None) -> Iterator[Database]:
     """The caller sees to it that no other process has the folder open."""
+    from milvus_lite import MilvusLiteError
+    from milvus_lite.adapter.grpc.server import start_server_in_thread
+
     try:
-        server, engine, port = lite().adapter.grpc.server.start_server_in_thread(str(folder))
-    except lite().MilvusLiteError as error:
+        server, engine, port = start_server_in_thread(str(folder))
+    except MilvusLiteError as error:
         raise KnowledgeError(f"cannot open {folder}: {error}") from error
     try:
         with connect(f"http://127.0.0.1:{port}", "", place or str(folder)) as database:

@@ -87,6 +87,23 @@ def test_a_reference_that_leaves_the_repository_is_not_read(read, repo, tmp_path
         assert "private_field" not in section.text
 
 
+@pytest.mark.parametrize("target", ["#/swagger/x", "#/paths/~1a/post/parameters/x", "#name", "\0"])
+def test_a_reference_to_nothing_is_marked(read, target):
+    [section] = read("a.json", swagger({"properties": {"a": {"$ref": target}}}))
+    assert "which was not read" in section.text
+
+
+def test_a_url_is_never_fetched(read, model):
+    [section] = read("a.json", swagger({"properties": {"a": {"$ref": f"{model.url}/models"}}}))
+    assert "which was not read" in section.text and not model.requests
+
+
+def test_a_referenced_file_that_does_not_parse_is_named(read):
+    (read.folder / "my parts.json").write_text("{")
+    with pytest.raises(UsageError, match=r"my parts\.json is not valid JSON"):
+        read("a.json", swagger({"$ref": "my%20parts.json#/A"}))
+
+
 def test_other_yaml_is_refused(read):
     with pytest.raises(UsageError, match="is not OpenAPI"):
         read("values.yml", "replicas: 3")

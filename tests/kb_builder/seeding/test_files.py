@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import time
 
 import openpyxl
 import pytest
@@ -80,6 +81,17 @@ def test_a_workbook_with_a_legend_and_two_numbered_sheets(read, tmp_path):
     hidden.append(["Withdrawn", "x", "low"])
     workbook.save(tmp_path / "team.xlsx")
     assert values(read("team.xlsx")) == EXPECTED
+
+
+def test_a_sheet_formatted_down_to_its_last_cell_is_read_quickly(read, tmp_path):
+    workbook = openpyxl.Workbook()
+    for cells in (HEADER, *ROWS):
+        workbook.active.append(cells)
+    workbook.active["XFD1048576"].number_format = "@"
+    workbook.save(tmp_path / "team.xlsx")
+    started = time.process_time()
+    assert values(read("team.xlsx")) == EXPECTED
+    assert time.process_time() - started < 2
 
 
 def test_a_merged_cell_counts_for_each_of_its_rows(read, tmp_path):
