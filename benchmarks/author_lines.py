@@ -11,8 +11,8 @@ from datetime import date
 from pathlib import Path
 
 from cr_core.git.repository import Repository
+from cr_core.text.dates import period
 from cr_job.sources.author.commits import author_change
-from cr_job.sources.author.dates import period
 
 BLAMED = re.compile(
     r"^[0-9a-f]{40,} \d+ (\d+).*\nauthor .*\nauthor-mail <(.*)>\nauthor-time (\d+)$", re.MULTILINE

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -119,8 +120,6 @@ class Settings(BaseSettings):
 
     def proxy_for(self, url: str) -> str | None:
         """The proxy that the usual variables name. Code bound for this machine never takes it."""
-        from urllib.request import getproxies
-
         parts, proxies = urlsplit(url), getproxies()
         proxy = proxies.get(parts.scheme) or proxies.get("all")
         if not proxy or _is_this_machine(parts.hostname or ""):

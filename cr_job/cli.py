@@ -1,24 +1,19 @@
-"""The `cr-job` command."""
+"""The `cr-job` command. Each subcommand is the module of its name in commands/."""
 
 from cr_core.runtime.cli import new_app, run
-from cr_job.commands.backtest import backtest
-from cr_job.commands.doctor import doctor
-from cr_job.commands.init import init
-from cr_job.commands.recheck import recheck
-from cr_job.commands.render import render
-from cr_job.commands.review import review
-from cr_job.commands.rules import rules
-from cr_job.commands.serve_model import serve_model
 
-app = new_app("Review a change with the team's rules, its past reviews and a local model.")
-app.command()(review)
-app.command()(render)
-app.command()(recheck)
-app.command()(backtest)
-app.command()(init)
-app.command()(doctor)
-app.command()(serve_model)
-app.add_typer(rules, name="rules")
+ABOUT = "Review a change with the team's rules, its past reviews and a local model."
+COMMANDS = {
+    "review": "Review a change.",
+    "render": "Show a saved review again, or write it in other formats.",
+    "recheck": "Say which findings of a saved review are fixed, open or explained.",
+    "backtest": "Replay merged MRs, and set the findings beside what people said. Posts nothing.",
+    "init": "Write a commented .review/config.yml, and print the CI include.",
+    "doctor": "Check the token, model, knowledge base and .review/, and say how to fix each.",
+    "serve-model": "Start vLLM on loopback, set up for reviews. It requires CR_MODEL_KEY if set.",
+    "rules": "Check and list rules.",
+}
+app = new_app(ABOUT, "cr_job.commands", COMMANDS)
 
 
 def main() -> None:

@@ -1,34 +1,24 @@
-"""The `kb-builder` command."""
+"""The `kb-builder` command. Each subcommand is the module of its name in commands/."""
 
 from cr_core.runtime.cli import new_app, run
-from kb_builder.commands import lessons
-from kb_builder.commands.docs import docs
-from kb_builder.commands.export import export
-from kb_builder.commands.export_model import export_model
-from kb_builder.commands.forget import forget
-from kb_builder.commands.grant import grant
-from kb_builder.commands.import_ import import_
-from kb_builder.commands.refresh import refresh
-from kb_builder.commands.reindex import reindex
-from kb_builder.commands.report import report
-from kb_builder.commands.search import search
-from kb_builder.commands.seed import seed
-from kb_builder.commands.stats import stats
 
-app = new_app("Build and curate the knowledge base that reviews draw on.")
-app.command()(seed)
-app.command()(docs)
-app.command()(refresh)
-app.command()(report)
-app.command("import")(import_)
-app.command()(search)
-app.add_typer(lessons.app, name="lessons")
-app.command()(forget)
-app.command()(stats)
-app.command()(export)
-app.command()(reindex)
-app.command()(export_model)
-app.command()(grant)
+ABOUT = "Build and curate the knowledge base that reviews draw on."
+COMMANDS = {
+    "seed": "Load curated review comments. Loading a file again follows its edits.",
+    "docs": "Load standards, requirements and API specs. What has left a PATH is removed.",
+    "refresh": "Learn from the merge requests that were merged since the last run.",
+    "report": "Show what became of the findings, and which rules are worth muting.",
+    "import": "Load review threads, or an export. Without --project, a row keeps its own project.",
+    "search": "Show what a review of this diff would be given, best first.",
+    "forget": "Remove an entry, an MR, an author or a project. The first three are repeatable.",
+    "stats": "Count what reviews of a project can draw on.",
+    "export": "Write a project's entries as JSON Lines that `import` reads back.",
+    "reindex": "Embed a project's entries again with CR_EMBEDDING_MODEL; shared ones if needed.",
+    "export-model": "Write CR_EMBEDDING_MODEL as ONNX, which jobs run without torch or a network.",
+    "grant": "Create a Milvus user that can only read this project's entries and the shared ones.",
+    "lessons": "List what the team's reviewers keep asking for, or curate it.",
+}
+app = new_app(ABOUT, "kb_builder.commands", COMMANDS)
 
 
 def main() -> None:

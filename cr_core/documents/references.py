@@ -55,7 +55,7 @@ class References:
     def _resolve(self, base_uri: str, reference: str) -> Node:
         try:
             target = self._registry.resolver(base_uri).lookup(reference).contents
-            if isinstance(target, dict):
+            if isinstance(target, dict) and "\0" not in reference:  # URL parsing drops a NUL
                 return target
         except (Unresolvable, TypeError, ValueError) as error:  # or a pointer into a scalar or list
             if error.__cause__ and isinstance(cause := error.__cause__.__cause__, UsageError):

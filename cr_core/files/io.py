@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from charset_normalizer import from_bytes
 
 from cr_core.errors import UsageError
 
@@ -34,8 +35,6 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(content: bytes, name: str) -> str:
     """The text of a file that a person saved, in whatever encoding their editor chose."""
-    from charset_normalizer import from_bytes
-
     # No threshold: code and short files look like noise, which must not rule UTF-8 out.
     matches = from_bytes(
         content,

@@ -11,6 +11,7 @@ from cr_core.secrets.files import holds_secrets
 from cr_core.text.words import own_words
 
 SHARED = "(shared)"  # stands in for a project: entries that every project's reviews may see
+SHIPPED = "shipped"  # the origin of the seeds that come with the product
 
 DocumentKind = Literal["standard", "spec", "requirement", "architecture"]
 Kind = Literal["seed", "thread", "finding", "change", "curation", DocumentKind]

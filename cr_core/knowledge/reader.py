@@ -1,15 +1,11 @@
 """What a review asks of the knowledge base: its own project's entries and the shared ones."""
 
-import logging
-import os
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain, islice, zip_longest
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -17,7 +13,7 @@ import numpy as np
 from cr_core.comments.markers import FindingMarker
 from cr_core.errors import KnowledgeError, UsageError
 from cr_core.git.diff import FileDiff
-from cr_core.knowledge.build.seeds import is_seeded
+from cr_core.gitlab.snapshots import newest_snapshot
 from cr_core.knowledge.embedding.embedder import Embedder, load_embedder
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.hits import Facts, Hit, Link, Precedent
@@ -26,15 +22,14 @@ from cr_core.knowledge.search.lessons import Lessons
 from cr_core.knowledge.search.precedents import find_precedents
 from cr_core.knowledge.search.query import Query
 from cr_core.knowledge.search.ranking import Found, Ranker
-from cr_core.knowledge.store.backends import FORMAT, Folder, open_store, store_folder
+from cr_core.knowledge.store.backends import FORMAT, open_store
 from cr_core.knowledge.store.index import IncompleteIndex, Index, read_head
 from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
 from cr_core.knowledge.store.milvus import Database
+from cr_core.knowledge.writer import readable_default_store
 from cr_core.settings import Settings
 
 __all__ = ["Facts", "Hit", "Knowledge", "Link", "Precedent", "open_knowledge"]
-
-log = logging.getLogger(__name__)
 
 _WINDOWS_PER_SEARCH, _MIN_WINDOWS, _MAX_WINDOWS = 32, 2, 16
 _ATTEMPTS = 5
@@ -180,25 +175,11 @@ def open_knowledge(
 
 def _without_kb(settings: Settings, project: str, stack: ExitStack) -> Settings:
     """Settings that name the project's snapshot, or else the default store."""
-    if settings.kb_snapshots:
-        from cr_core.gitlab.snapshots import newest_snapshot
-
-        if folder := stack.enter_context(newest_snapshot(settings, project)):
-            return settings.model_copy(update={"kb": str(folder)})
-    folder = store_folder(settings).absolute()
-    if is_seeded(folder):
-        return settings
-    from cr_core.knowledge.writer import seed_default_store
-
-    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
-    if not os.access(nearest, os.W_OK):
-        if Folder(folder).exists():
-            return settings
-        log.info("%s cannot be written, so the shipped seeds are indexed for this run", folder)
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        settings = settings.model_copy(update={"xdg_data_home": scratch})
-    seed_default_store(settings)
-    return settings
+    if settings.kb_snapshots and (
+        folder := stack.enter_context(newest_snapshot(settings, project))
+    ):
+        return settings.model_copy(update={"kb": str(folder)})
+    return readable_default_store(settings, stack)
 
 
 def _seconds(time: str) -> int:

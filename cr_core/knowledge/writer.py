@@ -10,12 +10,16 @@ Reviews see nothing until the rebuild. If the process is killed first, the next 
 
 import hashlib
 import json
+import logging
+import os
 import secrets
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -25,9 +29,9 @@ from cr_core.errors import KnowledgeError
 from cr_core.knowledge.build.forgotten import STATE as FORGOTTEN
 from cr_core.knowledge.build.forgotten import Forgotten
 from cr_core.knowledge.build.indexing import build_index, embed_entries
-from cr_core.knowledge.build.seeds import SHIPPED, is_seeded, mark_seeded, shipped_seeds
+from cr_core.knowledge.build.seeds import is_seeded, mark_seeded, shipped_seeds
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard, load_embedder
-from cr_core.knowledge.entry import HISTORY, SHARED, Entry, Kind
+from cr_core.knowledge.entry import HISTORY, SHARED, SHIPPED, Entry, Kind
 from cr_core.knowledge.store.backends import (
     FORMAT,
     Folder,
@@ -41,6 +45,8 @@ from cr_core.knowledge.store.backends import (
 from cr_core.knowledge.store.layout import check_model
 from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Row, batches
 from cr_core.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _ENTRIES, _STATE, _STATUS = 0, 1, 2  # pools of the source collection
 _STATUS_KEY = "status"
@@ -324,6 +330,20 @@ def _open(settings: Settings, project: str, rebuild: bool) -> Iterator[Writer]:
         yield writer
         if rebuild and writer.is_rebuild_due:
             writer.rebuild()
+
+
+def readable_default_store(settings: Settings, stack: ExitStack) -> Settings:
+    """Settings that open the default store, or a temporary one if that cannot be created."""
+    folder = store_folder(settings).absolute()
+    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+    if not os.access(nearest, os.W_OK):
+        if Folder(folder).exists():
+            return settings
+        log.info("%s cannot be written, so the shipped seeds are indexed for this run", folder)
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        settings = settings.model_copy(update={"xdg_data_home": scratch})
+    seed_default_store(settings)
+    return settings
 
 
 def seed_default_store(settings: Settings) -> None:

@@ -2,10 +2,14 @@
 
 import logging
 import sys
-from importlib import metadata
-from typing import NoReturn
+from collections.abc import Mapping
+from importlib import import_module, metadata
+from keyword import iskeyword
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from cr_core.errors import Error, ExitCode
 from cr_core.runtime.process import prepare_process
@@ -13,8 +17,26 @@ from cr_core.runtime.process import prepare_process
 log = logging.getLogger(__name__)
 
 
-def new_app(help_text: str) -> typer.Typer:
+def file_option(flag: str, what: str) -> Any:
+    help_text = f"Write {what} to FILE; - is standard output."
+    return typer.Option(flag, metavar="FILE", help=help_text, show_default=False)
+
+
+JsonOption = Annotated[Path | None, file_option("--json", "JSON")]
+HtmlOption = Annotated[Path | None, file_option("--html", "a self-contained HTML page")]
+
+
+def new_app(help_text: str, package: str = "", commands: Mapping[str, str] = {}) -> typer.Typer:
+    """`commands` has each name and summary. Its module in `package` is imported when it is run."""
+
+    class LazyGroup(TyperGroup):
+        def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+            if (name := args[0]) in commands:
+                self.commands[name] = _load_command(package, name, commands[name])
+            return super().resolve_command(ctx, args)
+
     app = typer.Typer(
+        cls=LazyGroup,
         help=help_text,
         no_args_is_help=True,
         add_completion=False,
@@ -30,7 +52,21 @@ def new_app(help_text: str) -> typer.Typer:
     ) -> None:
         pass
 
+    for name, summary in commands.items():
+        app.command(name, help=summary)(lambda: None)  # for --help to list
     return app
+
+
+def _load_command(package: str, name: str, summary: str) -> Any:
+    """The function, or the Typer of subcommands, that has the same name as its module."""
+    identifier = f"{name}_" if iskeyword(name) else name.replace("-", "_")
+    command = getattr(import_module(f"{package}.{identifier}"), identifier)
+    holder = typer.Typer(rich_markup_mode=None)
+    if isinstance(command, typer.Typer):
+        holder.add_typer(command, name=name, help=summary)
+    else:
+        holder.command(name, help=command.__doc__ or summary)(command)
+    return typer.main.get_group(holder).commands[name]
 
 
 def _print_version(wanted: bool) -> None:

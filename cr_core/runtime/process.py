@@ -6,22 +6,12 @@ import logging
 import signal
 
 from cr_core.secrets import redact
+from cr_core.text.control_characters import printable
 
 
 class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return redact(printable(super().format(record)))
-
-
-_UNPRINTABLE = (*range(32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_CONTROLS = dict.fromkeys(_UNPRINTABLE, "\ufffd") | str.maketrans(
-    {"\n": "\n", "\t": "\t", "\r": ""}
-)
-
-
-def printable(text: str) -> str:
-    """Text from a repository must not steer the terminal or forge job-log sections."""
-    return text.translate(_CONTROLS)
 
 
 def prepare_process() -> None:

@@ -51,12 +51,11 @@ def _log_heartbeats(state: Progress, finished: threading.Event) -> None:
 
 
 def _draw_bar(state: Progress, finished: threading.Event) -> None:
-    from rich.console import Console
-    from rich.progress import BarColumn, TextColumn
-    from rich.progress import Progress as Bar
+    from rich import console, progress
 
-    columns = BarColumn(), TextColumn("{task.description}", markup=False)
-    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    columns = progress.BarColumn(), progress.TextColumn("{task.description}", markup=False)
+    stderr = console.Console(stderr=True)
+    with progress.Progress(*columns, console=stderr, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(str(state), total=state.total)
         while not finished.wait(0.2):
             bar.update(task, completed=state.done, total=state.total, description=str(state))

@@ -1,1 +1,1 @@
-"""Plain text: its words and its control characters."""
+"""Plain text: words, dates, language names and control characters."""

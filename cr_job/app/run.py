@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from cr_core.errors import Error, ExitCode, UsageError
 from cr_core.git.project import current_project
 from cr_core.llm.prompt import Prompt
-from cr_core.runtime.process import printable
 from cr_core.settings import Settings
+from cr_core.text.control_characters import printable
 from cr_job.domain.change import Change
 from cr_job.domain.options import Options, Target
 from cr_job.domain.review import Review

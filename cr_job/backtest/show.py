@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cr_core.runtime.process import printable
+from cr_core.text.control_characters import printable
 from cr_job.backtest.results import Backtest, Estimate, Score
 from cr_job.render.html import page
 

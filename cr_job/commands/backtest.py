@@ -7,8 +7,16 @@ from typing import Annotated
 import typer
 
 from cr_core.errors import ExitCode, UsageError
-from cr_job.commands.output_options import HtmlOption, JsonOption
+from cr_core.files.io import write_text
+from cr_core.git.project import current_project
+from cr_core.runtime.cli import HtmlOption, JsonOption
+from cr_core.settings import load_settings
+from cr_job.app.run import require_model
+from cr_job.backtest import history, run, show
+from cr_job.backtest.cases import PastReview, read_cases
+from cr_job.backtest.variants import variants
 from cr_job.domain.options import Depth, Options
+from cr_job.render.outputs import STANDARD_OUTPUT, Outputs
 
 USUAL_COUNT = 50
 
@@ -36,16 +44,6 @@ def backtest(
     json: JsonOption = None,
     html: HtmlOption = None,
 ) -> None:
-    """Replay merged merge requests, and set the findings beside what people said. Posts nothing."""
-    from cr_core.files.io import write_text
-    from cr_core.git.project import current_project
-    from cr_core.settings import load_settings
-    from cr_job.app.run import require_model
-    from cr_job.backtest import history, run, show
-    from cr_job.backtest.cases import PastReview, read_cases
-    from cr_job.backtest.variants import variants
-    from cr_job.render.outputs import STANDARD_OUTPUT, Outputs
-
     settings, outputs = load_settings(), Outputs(json=json, html=html)
     project = project or current_project(settings)
     options = Options(project, use_model=not no_model, models=tuple(model or ()), depth=depth)

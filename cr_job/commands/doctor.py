@@ -4,17 +4,16 @@ from typing import Annotated
 
 import typer
 
+from cr_core.git.project import current_project
+from cr_core.secrets import redact
+from cr_core.settings import load_settings
+from cr_core.text.control_characters import printable
+from cr_job.app.doctor import examine
+
 
 def doctor(
     project: Annotated[str | None, typer.Option(metavar="P", help="The project to check.")] = None,
 ) -> None:
-    """Check the token, the model, the knowledge base and .review/, and say how to fix each."""
-    from cr_core.git.project import current_project
-    from cr_core.runtime.process import printable
-    from cr_core.secrets import redact
-    from cr_core.settings import load_settings
-    from cr_job.app.doctor import examine
-
     settings, codes = load_settings(), []
     for area, check in examine(settings, project or current_project(settings)):
         print(printable(redact(f"{check.status:<5} {area:<10} {check.text}")), flush=True)

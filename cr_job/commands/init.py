@@ -1,5 +1,11 @@
 """`cr-job init`"""
 
+from importlib import metadata
+
+from cr_core.files.io import write_text
+from cr_core.git.trees import WorkTree
+from cr_job.team.config import CONFIG_PATHS, commented_defaults
+
 INCLUDE = """\
 Add this to .gitlab-ci.yml, with the path of your copy of the reviewer's project:
 
@@ -17,13 +23,6 @@ them with `cr-job doctor`."""
 
 
 def init() -> None:
-    """Write a commented .review/config.yml, and print the CI include."""
-    from importlib import metadata
-
-    from cr_core.files.io import write_text
-    from cr_core.git.trees import WorkTree
-    from cr_job.team.config import CONFIG_PATHS, commented_defaults
-
     root = WorkTree.here().root
     paths = [root / name for name in CONFIG_PATHS]
     if existing := next((path for path in paths if path.exists()), None):

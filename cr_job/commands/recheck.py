@@ -7,8 +7,14 @@ from typing import Annotated
 import typer
 
 from cr_core.errors import UsageError
+from cr_core.git.repository import Repository
 from cr_job.commands.output_options import ReportArgument
 from cr_job.domain.options import FailOn
+from cr_job.recheck import states, view
+from cr_job.recheck.notes import read_notes
+from cr_job.render import console
+from cr_job.render.json import read_report
+from cr_job.team.accepted import ACCEPTED_PATH
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +38,6 @@ def recheck(
     It reads the working tree and asks no model. Fixed means that the quoted code is gone or,
     for a rule, that the rule no longer fires there.
     """
-    from cr_core.git.repository import Repository
-    from cr_job.recheck import states, view
-    from cr_job.recheck.notes import read_notes
-    from cr_job.render import console
-    from cr_job.render.json import read_report
-    from cr_job.team.accepted import ACCEPTED_PATH
-
     if accept and not notes:
         raise UsageError("--accept takes its explanations from --notes FILE")
     review = read_report(report)

@@ -1,15 +1,16 @@
 """`cr-job render`."""
 
 from cr_core.errors import UsageError
+from cr_core.runtime.cli import HtmlOption, JsonOption
 from cr_job.commands.output_options import (
     CodequalityOption,
     FixPromptOption,
-    HtmlOption,
-    JsonOption,
     PatchOption,
     ReportArgument,
     SarifOption,
 )
+from cr_job.render.json import read_report
+from cr_job.render.outputs import Outputs
 
 
 def render(
@@ -21,10 +22,6 @@ def render(
     patch: PatchOption = None,
     fix_prompt: FixPromptOption = None,
 ) -> None:
-    """Show a saved review again, or write it in other formats."""
-    from cr_job.render.json import read_report
-    from cr_job.render.outputs import Outputs
-
     outputs = Outputs(json, sarif, codequality, html, patch, fix_prompt)
     review = read_report(report)
     for path in outputs.wanted.values():

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
+from cr_core.runtime.cli import HtmlOption, JsonOption
 from cr_job.commands.output_options import (
     CodequalityOption,
     FixPromptOption,
-    HtmlOption,
-    JsonOption,
     PatchOption,
     SarifOption,
 )

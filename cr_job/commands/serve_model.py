@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cr_core.settings import load_settings
 from cr_job.app.vllm_server import DEFAULT_MODEL, become_vllm, vllm_arguments
 
 log = logging.getLogger(__name__)
@@ -21,9 +22,6 @@ def serve_model(
     ] = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 8000,
 ) -> None:
-    """Start vLLM on loopback, set up for reviews. It requires CR_MODEL_KEY if that is set."""
-    from cr_core.settings import load_settings
-
     flags = list(words or ())
     model = flags.pop(0) if flags and not flags[0].startswith("-") else DEFAULT_MODEL
     log.info("Starting %s. When it is up: export CR_MODEL_URL=http://127.0.0.1:%d/v1", model, port)

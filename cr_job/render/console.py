@@ -3,15 +3,10 @@
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from cr_core.files.io import write_text
-from cr_job.render.listing import visible
-
-if TYPE_CHECKING:
-    from rich.console import Console
-
-MAX_PROSE_WIDTH = 110
+from cr_core.text.control_characters import visible
 
 
 class ConsoleRow(NamedTuple):
@@ -35,32 +30,8 @@ def plain(rows: Iterable[ConsoleRow]) -> str:
 
 def show(rows: Sequence[ConsoleRow]) -> None:
     if sys.stdout.isatty():
-        from rich.console import Console
+        from cr_job.render.colour import paint  # rich and pygments are slow to import
 
-        paint(rows, Console())
+        paint(rows)
     else:
         write_text(Path("-"), plain(rows))
-
-
-def paint(rows: Iterable[ConsoleRow], console: "Console") -> None:
-    from rich.cells import cell_len
-    from rich.syntax import Syntax
-    from rich.text import Text
-
-    from cr_job.render.lexers import lexer_for
-
-    page = Text()
-    for row in rows:
-        text = Text(visible(row.text), row.style)
-        if row.code_of and (lexer := lexer_for(row.code_of)):
-            text = Syntax("", lexer, theme="ansi_dark").highlight(text.plain)
-            text.rstrip()
-            text.stylize(row.style)
-        indent = cell_len(row.lead)
-        width = max(20, min(console.width, MAX_PROSE_WIDTH) - indent)
-        lines = text.wrap(
-            console, width, no_wrap=not row.wraps, overflow=None if row.wraps else "ignore"
-        )
-        page.append(row.lead, row.lead_style)
-        page.append(Text("\n" + " " * indent).join(lines)).append("\n")
-    console.print(page, soft_wrap=True, end="")

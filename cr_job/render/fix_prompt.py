@@ -1,7 +1,7 @@
 """Instructions for a coding assistant that is to deal with the findings."""
 
+from cr_core.text.control_characters import visible
 from cr_job.domain.review import Review
-from cr_job.render.listing import visible
 from cr_job.render.summary import outcome
 from cr_job.render.templating import environment
 from cr_job.text.markdown import fenced

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from cr_core.text.control_characters import visible
 from cr_job.domain.review import SEVERITIES, Review
 from cr_job.render import charts, listing
 from cr_job.render.lexers import lexer_for
@@ -44,7 +45,7 @@ def page(name: str, language: str, **values: object) -> str:
         fix_lines=listing.fix_lines,
         snippet_lines=listing.snippet_lines,
         tokens=_tokens,
-        code_spans=lambda text: re.split(r"`([^`\n]+)`", listing.visible(text)),
+        code_spans=lambda text: re.split(r"`([^`\n]+)`", visible(text)),
         is_web_address=lambda url: bool(re.fullmatch(r"https?://\S+", url or "")),
     )
     templates.globals["say"] = Wording(language)

@@ -2,14 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-from cr_core.runtime.process import printable
+from cr_core.text.control_characters import visible
 from cr_job.domain.review import Finding, Snippet
 from cr_job.text import markdown
 
 MAX_LINE_CHARS = 400
 
-# These reorder the text around them, so that code reads otherwise than it runs.
-_BIDI = {code: f"<U+{code:04X}>" for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
 
 Role = Literal["context", "flagged", "removed", "added"]
 
@@ -18,10 +16,6 @@ class CodeLine(NamedTuple):
     number: int
     role: Role
     text: str
-
-
-def visible(text: str) -> str:
-    return printable(text.translate(_BIDI))
 
 
 def one_line(text: str, limit: int | None = None) -> str:

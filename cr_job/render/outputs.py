@@ -2,19 +2,41 @@
 
 import os
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 from cr_core.errors import UsageError
 from cr_core.files.io import write_text
 from cr_job.domain.review import Review
+from cr_job.render import codequality, console, json, patch, sarif, terminal
 
 STANDARD_OUTPUT = Path("-")
 
 
+def _html(review: Review) -> str:
+    from cr_job.render import html  # jinja2 and pygments are slow to import
+
+    return html.render(review)
+
+
+def _fix_prompt(review: Review) -> str:
+    from cr_job.render import fix_prompt
+
+    return fix_prompt.render(review)
+
+
+_FORMATS = {
+    "json": json.render,
+    "sarif": sarif.render,
+    "codequality": codequality.render,
+    "html": _html,
+    "patch": patch.render,
+    "fix_prompt": _fix_prompt,
+}
+
+
 @dataclass(frozen=True)
 class Outputs:
-    """Each field names a module of cr_job.render. Made before a review, so that none is wasted."""
+    """The file for each format. Paths are checked here, before a review is spent on them."""
 
     json: Path | None = None
     sarif: Path | None = None
@@ -40,10 +62,8 @@ class Outputs:
 
     def write(self, review: Review) -> None:
         for name, path in self.wanted.items():
-            write_text(path, import_module(f"cr_job.render.{name}").render(review))
+            write_text(path, _FORMATS[name](review))
         if STANDARD_OUTPUT not in self.wanted.values():
-            from cr_job.render import console, terminal
-
             console.show(terminal.rows(review))
 
 

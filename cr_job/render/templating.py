@@ -4,6 +4,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from cr_core.text.control_characters import visible
 from cr_job.render import listing, summary
 from cr_job.render.next_steps import next_steps
 
@@ -19,7 +20,7 @@ def environment(**filters: Any) -> Environment:
     )
     shared: list[Any] = [
         listing.one_line,
-        listing.visible,
+        visible,
         summary.check_name,
         summary.location,
         summary.marks,

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from cr_core.comments.markers import Severity
+from cr_core.text.languages import LANGUAGE_NAMED
 from cr_job.domain.review import Category
 from cr_job.team.config import Globs, Lowered, TeamFile, Words, matches, nearest
 from cr_job.text.path_kinds import is_test
-from cr_job.text.syntax import EXTENSIONS, language_of
+from cr_job.text.syntax import EXTENSIONS
 
-_NICKNAMES = {"c++": "cpp", "c#": "csharp", "golang": "go", "shell": "bash"}
 _SHARED_SUFFIXES = {"c": (".h",), "typescript": (".tsx",)}
 
 
@@ -30,7 +30,7 @@ def _in_team_language(value: Any, info: ValidationInfo) -> Any:
 def _known_languages(names: list[str]) -> list[str]:
     languages = []
     for name in " ".join(names).lower().replace(",", " ").split():
-        language = _NICKNAMES.get(name) or language_of(f"file.{name}") or name
+        language = LANGUAGE_NAMED.get(name, name)
         if language not in EXTENSIONS:
             raise ValueError(f"unknown language `{name}`; {nearest(name, EXTENSIONS)}")
         languages.append(language)

@@ -6,26 +6,13 @@ from pathlib import PurePosixPath
 
 from ast_grep_py import SgNode, SgRoot
 
-# ast-grep panics on a language that it lacks, so only these names may reach it.
+from cr_core.text.languages import LANGUAGES
+
+# The languages that can be parsed.
 EXTENSIONS = {
-    "python": (".py", ".pyi"),
-    "java": (".java",),
-    "go": (".go",),
-    "javascript": (".js", ".jsx", ".mjs", ".cjs"),
-    "typescript": (".ts", ".mts", ".cts"),
-    "tsx": (".tsx",),
-    "c": (".c",),
-    "cpp": (".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"),
-    "csharp": (".cs",),
-    "rust": (".rs",),
-    "kotlin": (".kt", ".kts"),
-    "swift": (".swift",),
-    "scala": (".scala",),
-    "php": (".php",),
-    "ruby": (".rb",),
-    "bash": (".sh", ".bash"),
-    "lua": (".lua",),
-    "dart": (".dart",),
+    name: tuple(f".{suffix}" for suffix in language.suffixes.split())
+    for name, language in LANGUAGES.items()
+    if language.has_parser
 }
 MAX_SOURCE_CHARS = 2_000_000
 _LANGUAGES = {suffix: name for name, suffixes in EXTENSIONS.items() for suffix in suffixes}

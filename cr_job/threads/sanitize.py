@@ -7,6 +7,7 @@ import re
 from urllib.parse import quote
 
 from cr_core.secrets import redact
+from cr_core.text.control_characters import printable
 from cr_job.text.markdown import code_span, one_line
 
 _BREAK = "\u200b"
@@ -19,7 +20,6 @@ _MARKDOWN = re.compile(
 )
 # What GitLab would turn into a mention, an e-mail link or a reference to other work.
 _REFERENCE = re.compile(r"@|<(?=!)|[#!%&$^](?=\d)|:(?=[\w+-]+:)")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUICK_ACTION = re.compile(r"^/[A-Za-z]", re.MULTILINE)
 
 
@@ -54,7 +54,7 @@ def is_safe_in_fence(code: str) -> bool:
 
 
 def _tidy(text: str, limit: int) -> str:
-    text = _UNPRINTABLE.sub("\ufffd", one_line(redact(text)))
+    text = printable(one_line(redact(text)))
     return text if len(text) <= limit else text[:limit] + "…"
 
 

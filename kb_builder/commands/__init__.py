@@ -1,1 +1,1 @@
-"""One module for each command. Each imports its work when it runs, so that --help is quick."""
+"""One module for each command. Only the one that runs is imported, so that start-up is quick."""

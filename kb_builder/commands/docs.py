@@ -2,12 +2,17 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from cr_core.errors import UsageError
+from cr_core.knowledge.entry import DocumentKind
+from cr_core.knowledge.writer import open_existing, open_writer
+from cr_core.runtime.progress import progress
+from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption, SharedOption, working_on
+from kb_builder.seeding.documents import find_documents, outdated, read_documents, stored_under
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +25,7 @@ def docs(
         ),
     ],
     kind: Annotated[
-        Literal["standard", "spec", "requirement", "architecture"] | None,
+        DocumentKind | None,
         typer.Option(case_sensitive=False, help="Default: guessed for each document."),
     ] = None,
     project: ProjectOption = None,
@@ -29,12 +34,6 @@ def docs(
         bool, typer.Option("--remove", help="Take out what these paths gave; they may be gone.")
     ] = False,
 ) -> None:
-    """Load standards, requirements and API specs. What is no longer under a PATH is removed."""
-    from cr_core.knowledge.writer import open_existing, open_writer
-    from cr_core.runtime.progress import progress
-    from cr_core.settings import load_settings
-    from kb_builder.seeding.documents import find_documents, outdated, read_documents, stored_under
-
     settings = load_settings()
     files = [] if remove else find_documents(paths)
     entries = read_documents(files, paths, kind, settings)

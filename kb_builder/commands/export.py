@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from cr_core.knowledge.writer import open_existing
 from kb_builder.commands.options import ProjectOption, SharedOption, working_on
+from kb_builder.transfer import write_archive
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +20,5 @@ def export(
     project: ProjectOption = None,
     shared: SharedOption = False,
 ) -> None:
-    """Write a project's entries as JSON Lines that `import` reads back."""
-    from cr_core.knowledge.writer import open_existing
-    from kb_builder.transfer import write_archive
-
     with working_on(project, shared, "read") as opened, open_existing(*opened, False) as writer:
         log.info("%s: %d entries exported", writer.project, write_archive(writer, file))

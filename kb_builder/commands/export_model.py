@@ -1,12 +1,15 @@
 """`kb-builder export-model`"""
 
 import logging
+import shutil
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cr_core.errors import UsageError
+from cr_core.knowledge.embedding.embedder import model_folder
+from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption
 
 log = logging.getLogger(__name__)
@@ -16,12 +19,6 @@ def export_model(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     project: ProjectOption = None,
 ) -> None:
-    """Write CR_EMBEDDING_MODEL in the ONNX form that jobs run without torch or a network."""
-    import shutil
-
-    from cr_core.knowledge.embedding.embedder import model_folder
-    from cr_core.settings import load_settings
-
     try:
         if folder.exists() and any(folder.iterdir()):
             raise UsageError(f"{folder} is not empty")

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from cr_core.errors import UsageError
+from cr_core.knowledge.build.forgotten import mark
+from cr_core.knowledge.writer import Changes, open_existing
 from kb_builder.commands.options import ProjectOption, SharedOption, working_on
 
 log = logging.getLogger(__name__)
@@ -28,10 +30,6 @@ def forget(
     project: ProjectOption = None,
     shared: SharedOption = False,
 ) -> None:
-    """Remove an entry, a merge request, an author or a project. The first three are repeatable."""
-    from cr_core.knowledge.build.forgotten import mark
-    from cr_core.knowledge.writer import Changes, open_existing
-
     authors = [name.strip().lstrip("@").lower() for name in author or []]
     marks = [mark("entry", id_) for id_ in entry or []] + [mark("mr", iid) for iid in mr or []]
     marks += [mark("author", name) for name in authors]

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption, chosen_project
+from kb_builder.store.grants import grant_reading
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +22,6 @@ def grant(
 
     Its password is CR_KB_GRANT_PASSWORD; without that, one is made up and the CR_KB_TOKEN printed.
     """
-    from cr_core.settings import load_settings
-    from kb_builder.store.grants import grant_reading
-
     settings = load_settings()
     user, password = grant_reading(settings, chosen_project(settings, project), renew)
     if password is None:

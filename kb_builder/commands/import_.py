@@ -6,7 +6,12 @@ from typing import Annotated
 
 import typer
 
+from cr_core.knowledge.entry import SHARED
+from cr_core.knowledge.writer import open_writer
+from cr_core.runtime.progress import progress
+from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption, SharedOption, chosen_project, working_on
+from kb_builder.transfer import read_archive
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +24,6 @@ def import_(
         bool, typer.Option("--revive", help="Load also what `forget` removed.")
     ] = False,
 ) -> None:
-    """Load review threads, or an export. Without --project, a row goes to its own project."""
-    from cr_core.knowledge.entry import SHARED
-    from cr_core.knowledge.writer import open_writer
-    from cr_core.runtime.progress import progress
-    from cr_core.settings import load_settings
-    from kb_builder.transfer import read_archive
-
     chosen = chosen_project(load_settings(), project, shared)
     loads = read_archive(file, chosen if project or shared else None, chosen)
     if not loads:

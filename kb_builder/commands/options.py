@@ -1,17 +1,16 @@
-"""Options that several commands take, and whose entries they choose."""
+"""--project and --shared, which choose the entries that a command works on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cr_core.errors import UsageError
-
-if TYPE_CHECKING:
-    from cr_core.settings import Settings
-    from kb_builder.store.working import Purpose
+from cr_core.git.project import current_project
+from cr_core.knowledge.entry import SHARED
+from cr_core.settings import Settings, load_settings
+from kb_builder.store.working import Purpose, working_store
 
 ProjectOption = Annotated[
     str | None,
@@ -24,16 +23,10 @@ ProjectOption = Annotated[
 SharedOption = Annotated[
     bool, typer.Option("--shared", help="The entries that every project's reviews may see.")
 ]
-JsonOption = Annotated[
-    Path | None, typer.Option("--json", metavar="FILE", help="Write JSON; - is standard output.")
-]
 
 
-def chosen_project(settings: "Settings", project: str | None, shared: bool = False) -> str:
+def chosen_project(settings: Settings, project: str | None, shared: bool = False) -> str:
     """What to pass to `open_writer` and `open_knowledge`."""
-    from cr_core.git.project import current_project
-    from cr_core.knowledge.entry import SHARED
-
     if project is None:
         return SHARED if shared else current_project(settings)
     if shared:
@@ -46,12 +39,9 @@ def chosen_project(settings: "Settings", project: str | None, shared: bool = Fal
 
 @contextmanager
 def working_on(
-    project: str | None, shared: bool, purpose: "Purpose"
-) -> Iterator[tuple["Settings", str]]:
+    project: str | None, shared: bool, purpose: Purpose
+) -> Iterator[tuple[Settings, str]]:
     """The settings that open the store, and whose entries to open in it."""
-    from cr_core.settings import load_settings
-    from kb_builder.store.working import working_store
-
     settings = load_settings()
     scope = chosen_project(settings, project, shared)
     owner = chosen_project(settings, None) if shared else scope

@@ -7,7 +7,7 @@ from typing import Any
 
 from cr_core.files.io import write_text
 from cr_core.knowledge.hits import Hit
-from cr_core.runtime.process import printable
+from cr_core.text.control_characters import printable
 
 _MAX_LINES = 8
 

@@ -1,11 +1,13 @@
 """`kb-builder refresh`"""
 
-from datetime import datetime
 from typing import Annotated
 
 import typer
 
-from kb_builder.commands.since import since_option
+from cr_core.git.project import current_project
+from cr_core.settings import load_settings
+from cr_core.text.dates import since_in_utc
+from kb_builder.refresh import run
 
 
 def refresh(
@@ -20,7 +22,8 @@ def refresh(
         typer.Option(help="Every project of this group and its subgroups; repeatable."),
     ] = None,
     since: Annotated[
-        datetime | None, since_option("How far the first run goes back. Default: 12 months.")
+        str | None,
+        typer.Option(metavar="DATE", help="How far the first run goes back. Default: 12 months."),
     ] = None,
     reread: Annotated[
         bool, typer.Option("--reread", help="Read everything since --since again.")
@@ -33,17 +36,13 @@ def refresh(
         ),
     ] = None,
 ) -> None:
-    """Learn from the merge requests that were merged since the last run."""
-    from cr_core.git.project import current_project
-    from cr_core.settings import load_settings
-    from kb_builder.refresh import run
-
     settings = load_settings()
     projects, groups = _names(project), _names(group)
     accounts = frozenset(name.lstrip("@").lower() for name in _names(reviewer_account))
     if not (projects or groups):
         projects = [current_project(settings)]
-    run.refresh(settings, projects, groups, run.RefreshOptions(since, reread, accounts))
+    options = run.RefreshOptions(since_in_utc(since) if since else None, reread, accounts)
+    run.refresh(settings, projects, groups, options)
 
 
 def _names(values: list[str] | None) -> list[str]:

@@ -1,37 +1,42 @@
 """`kb-builder report`"""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cr_core.errors import UsageError
-from kb_builder.commands.options import ProjectOption, chosen_project
-from kb_builder.commands.since import since_option
+from cr_core.files.io import write_text
+from cr_core.knowledge.reader import open_knowledge
+from cr_core.knowledge.writer import open_existing
+from cr_core.runtime.cli import HtmlOption, JsonOption
+from cr_core.text.dates import since_in_utc
+from kb_builder.commands.options import ProjectOption, working_on
+from kb_builder.report.page import render_page
+from kb_builder.report.statistics import TopLesson, summarise
+from kb_builder.report.table import print_tables
+
+LESSONS = 30
 
 
 def report(
     project: ProjectOption = None,
-    since: Annotated[datetime | None, since_option("Count only what was written since.")] = None,
-    json: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write JSON; - is standard output.")
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Count only what was written since.")
     ] = None,
-    html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a page; - is standard output.")
-    ] = None,
+    json: JsonOption = None,
+    html: HtmlOption = None,
 ) -> None:
-    """Show what became of the findings, and which rules are worth muting."""
-    from cr_core.files.io import write_text
-    from cr_core.settings import load_settings
-    from kb_builder.report.collect import collect
-    from kb_builder.report.page import render_page
-    from kb_builder.report.table import print_tables
-
     if json and json == html:
         raise UsageError("--json and --html cannot both go to one place")
-    settings = load_settings()
-    statistics = collect(settings, chosen_project(settings, project), since)
+    start = since_in_utc(since) if since else None
+    with working_on(project, False, "read") as (settings, name):
+        with open_knowledge(settings, name) as knowledge:
+            hits = knowledge.top_lessons(LESSONS)
+        with open_existing(settings, name, rebuild=False) as writer:
+            entries = writer.entries()
+    lessons = [TopLesson(text=hit.text, note=hit.note, url=hit.sources[0].url) for hit in hits]
+    statistics = summarise(name, entries, lessons, start)
     if json:
         write_text(json, statistics.model_dump_json(indent=2) + "\n")
     if html:

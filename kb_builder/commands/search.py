@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from kb_builder.commands.options import JsonOption, ProjectOption, chosen_project
+from cr_core.files.io import read_patch
+from cr_core.git.diff import parse_patch
+from cr_core.knowledge.reader import open_knowledge
+from cr_core.runtime.cli import JsonOption
+from cr_core.settings import load_settings
+from kb_builder.commands.options import ProjectOption, chosen_project
+from kb_builder.commands.output import hit_fields, print_hit, write_json
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +25,6 @@ def search(
     json: JsonOption = None,
     project: ProjectOption = None,
 ) -> None:
-    """Show what a review of this diff would be given, best first."""
-    from cr_core.files.io import read_patch
-    from cr_core.git.diff import parse_patch
-    from cr_core.knowledge.reader import open_knowledge
-    from cr_core.settings import load_settings
-    from kb_builder.commands.output import hit_fields, print_hit, write_json
-
     settings = load_settings()
     name, files = chosen_project(settings, project), parse_patch(read_patch(diff))
     with open_knowledge(settings, name) as knowledge:

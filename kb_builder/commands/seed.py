@@ -7,7 +7,13 @@ from typing import Annotated
 import typer
 
 from cr_core.errors import UsageError
+from cr_core.knowledge.store.backends import is_server
+from cr_core.knowledge.writer import open_existing, open_writer
+from cr_core.runtime.progress import progress
+from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption, SharedOption, chosen_project, working_on
+from kb_builder.seeding.comments import file_mark, load_seeds, read_seeds
+from kb_builder.seeding.origins import origin_of
 
 log = logging.getLogger(__name__)
 
@@ -26,24 +32,13 @@ def seed(
         bool, typer.Option("--remove", help="Take out what these files gave; they may be gone.")
     ] = False,
 ) -> None:
-    """Load curated review comments. Loading a file again follows its edits."""
-    from cr_core.knowledge.store.backends import is_server
-    from cr_core.knowledge.writer import open_existing, open_writer
-    from cr_core.runtime.progress import progress
-    from cr_core.settings import load_settings
-    from kb_builder.seeding.comments import file_mark, load_seeds, read_seeds
-    from kb_builder.seeding.origins import origin_of
-
     settings = load_settings()
     if not files:
         if remove:
             raise UsageError("--remove needs the files whose seeds are to go")
         # They suit every project, but a pipeline's credential for a server opens only its own.
         shared |= project is None and not (is_server(settings) and settings.ci.project_path)
-        with (
-            working_on(project, shared, "write") as opened,
-            open_writer(*opened) as writer,
-        ):
+        with working_on(project, shared, "write") as opened, open_writer(*opened) as writer:
             changes = writer.add_shipped_seeds()
         log.info("%s: %s", writer.project, changes)
         return

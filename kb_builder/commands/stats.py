@@ -1,15 +1,14 @@
 """`kb-builder stats`"""
 
-from kb_builder.commands.options import JsonOption, ProjectOption, chosen_project
+from cr_core.knowledge.reader import open_knowledge
+from cr_core.runtime.cli import JsonOption
+from cr_core.settings import load_settings
+from cr_core.text.control_characters import printable
+from kb_builder.commands.options import ProjectOption, chosen_project
+from kb_builder.commands.output import write_json
 
 
 def stats(json: JsonOption = None, project: ProjectOption = None) -> None:
-    """Count what reviews of a project can draw on."""
-    from cr_core.knowledge.reader import open_knowledge
-    from cr_core.runtime.process import printable
-    from cr_core.settings import load_settings
-    from kb_builder.commands.output import write_json
-
     settings = load_settings()
     name = chosen_project(settings, project)
     with open_knowledge(settings, name) as knowledge:

@@ -1,6 +1,6 @@
 """Lessons as a person reads and curates them. A decision is an entry, so rebuilds keep it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 from cr_core.errors import UsageError
 from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.hits import Hit
-from cr_core.knowledge.reader import Knowledge
+from cr_core.knowledge.reader import open_knowledge
 from cr_core.knowledge.search.citations import cite
 from cr_core.knowledge.search.lessons import Lessons, lesson_id
 from cr_core.knowledge.writer import Writer
+from cr_core.settings import Settings
 
 Action = Literal["pin", "mute", "edit"]
 _MAX_THREADS = 20
@@ -27,26 +28,27 @@ class Lesson(NamedTuple):
         return lesson_id(self.hit.id)
 
 
-def list_lessons(knowledge: Knowledge, project: str, limit: int, inactive: bool) -> list[Lesson]:
-    def read(scope: Lessons) -> list[Lesson]:
-        positions = list(islice(scope.top(), limit))
-        if inactive:
-            positions += [*scope.muted, *islice(scope.top(faded=True), limit)]
-        return _described(scope, positions)
+def list_lessons(settings: Settings, project: str, limit: int, inactive: bool) -> list[Lesson]:
+    def choose(scope: Lessons) -> list[int]:
+        top = list(islice(scope.top(), limit))
+        return [*top, *scope.muted, *islice(scope.top(faded=True), limit)] if inactive else top
 
-    return knowledge.consistently(
-        lambda scopes: [one for s in scopes if s.index.project == project for one in read(s)]
-    )
+    return _read(settings, project, choose)
 
 
-def find_lesson(knowledge: Knowledge, project: str, id_: str) -> Lesson:
-    def read(scopes: list[Lessons]) -> list[Lesson]:
-        own = [scope for scope in scopes if scope.index.project == project]
-        return [one for scope in own for one in _described(scope, scope.with_id(id_))]
-
-    if not (found := knowledge.consistently(read)):
+def find_lesson(settings: Settings, project: str, id_: str) -> Lesson:
+    if not (found := _read(settings, project, lambda scope: scope.with_id(id_))):
         raise UsageError(f"{project} has no lesson `{id_}`; `kb-builder lessons --all` lists them")
     return found[0]
+
+
+def _read(settings: Settings, project: str, choose: Callable[[Lessons], list[int]]) -> list[Lesson]:
+    def read(scopes: list[Lessons]) -> list[Lesson]:
+        own = [scope for scope in scopes if scope.index.project == project]
+        return [lesson for scope in own for lesson in _described(scope, choose(scope))]
+
+    with open_knowledge(settings, project) as knowledge:
+        return knowledge.consistently(read)
 
 
 def _described(scope: Lessons, positions: Iterable[int]) -> list[Lesson]:
@@ -57,7 +59,7 @@ def _described(scope: Lessons, positions: Iterable[int]) -> list[Lesson]:
         Lesson(
             hit,
             [state for state, members in groups.items() if at in members]
-            + ["faded"] * bool(scope.faded[at]),
+            + (["faded"] if scope.faded[at] else []),
             [entries[thread] for thread in dict.fromkeys(threads[at])],
         )
         for at, hit in cite(scope, threads).items()

@@ -23,7 +23,7 @@ class Rewording(BaseModel):
     rule: str
 
 
-def reword(settings: Settings, lessons: Sequence[Lesson]) -> list[str | None]:
+def reworded(settings: Settings, lessons: Sequence[Lesson]) -> list[str | None]:
     """Each lesson's new wording, or None where the answer strayed from its threads."""
     comments = [
         [own_words(thread.text)[:_COMMENT_CHARS] for thread in lesson.threads[:_COMMENTS]]

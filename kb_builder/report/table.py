@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from cr_core.runtime.process import printable
+from cr_core.text.control_characters import printable
 from kb_builder.report.statistics import Named, Statistics, Tally, percent
 
 ROWS, WEEKS, LESSONS = 15, 12, 10

@@ -11,8 +11,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cr_core.errors import UsageError, explain
-from cr_core.knowledge.build.seeds import SHIPPED, SeedRow
-from cr_core.knowledge.entry import Entry
+from cr_core.knowledge.build.seeds import SeedRow
+from cr_core.knowledge.entry import SHIPPED, Entry
 from cr_core.knowledge.writer import Changes, Writer
 from cr_core.settings import Settings
 from kb_builder.seeding.columns import NO_VALUE, severity_named

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Literal
 
 from cr_core.settings import Settings
+from kb_builder.store.publish import snapshot_store
 
 Purpose = Literal["read", "write", "forget"]
 
@@ -21,8 +22,6 @@ def working_store(
     """
     if settings.kb or not settings.kb_snapshots:
         return nullcontext(settings)
-    from kb_builder.store.publish import snapshot_store
-
     return snapshot_store(
         settings, project, publishes=purpose != "read", keeps_older=purpose != "forget"
     )

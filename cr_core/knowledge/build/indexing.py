@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 import numpy as np
 
 from cr_core.comments.substance import has_content
-from cr_core.knowledge.build.links import link
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard
 from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.store.backends import FORMAT, Names
@@ -92,6 +91,8 @@ def build_index(
     card: ModelCard,
 ) -> Row:
     """Write a generation from entries in time order, and return the head that makes it live."""
+    from cr_core.knowledge.build.links import link  # loads scipy, which reading never needs
+
     if decisions := [entry for entry in entries if entry.kind == "curation"]:
         vectors = vectors[np.array([entry.kind != "curation" for entry in entries], bool)]
         entries = [entry for entry in entries if entry.kind != "curation"]

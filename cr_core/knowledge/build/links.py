@@ -5,14 +5,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, eye_array, vstack
 
 from cr_core.knowledge.embedding.embedder import ModelCard, Vectors
-from cr_core.knowledge.store.layout import Array
+from cr_core.knowledge.store.layout import RELATED, SIMILAR, Array
 from cr_core.knowledge.store.postings import spans
 
 # A link's strength is the mean of the comments' word overlap and their likeness in meaning, with a
 # bonus if they were made on like code.
-RELATED, SIMILAR, SAME = 32, 41, 47  # percent
 _MIN_OVERLAP = 0.1  # meaning alone pairs "add the check" with "remove the check"
 _LIKE_CODE, _CODE_BONUS = 0.5, 0.2
 _BLOCK = 256
@@ -26,8 +26,6 @@ def link(words: Array, vectors: Array, mrs: Array, card: ModelCard) -> dict[str,
     `words` are the postings of the comments to link. A thread picks its links among earlier ones,
     so hiding later threads leaves the links that there were before them.
     """
-    from scipy.sparse import eye_array, vstack
-
     size = len(vectors)
     links = eye_array(size, dtype="u1", format="csr") * 100
     if size:
@@ -52,8 +50,6 @@ def link(words: Array, vectors: Array, mrs: Array, card: ModelCard) -> dict[str,
 
 def _earlier(words: Array, vectors: Array, card: ModelCard) -> Iterator[Any]:
     """Block by block, sparse rows: the strengths of each thread's links to earlier ones."""
-    from scipy.sparse import csr_array
-
     size = len(vectors)
     said, code = (vectors[:, part].astype(np.float32) for part in (0, 1))
     _, terms = np.unique(words["term"], return_inverse=True)

@@ -8,9 +8,9 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 import seeds
-from cr_core.knowledge.entry import Entry
+from cr_core.files.io import parse_yaml
+from cr_core.knowledge.entry import SHIPPED, Entry
 
-SHIPPED = "shipped"  # the origin of the shipped seeds
 _Label = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
@@ -46,8 +46,6 @@ def shipped_files() -> list[Path]:
 
 
 def shipped_seeds() -> list[Entry]:
-    from cr_core.files.io import parse_yaml
-
     return [
         SeedRow.model_validate(row).entry(SHIPPED)
         for file in shipped_files()

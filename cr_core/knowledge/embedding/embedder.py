@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
 from cr_core.errors import KnowledgeError, UsageError
+from cr_core.knowledge.embedding.vocabulary import Vocabulary
 from cr_core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -68,8 +70,6 @@ class Embedder:
         """Unit vectors. Texts run singly: in a batch, 8-bit results depend on their company."""
         if not texts:
             return np.zeros((0, len(self.card.probe)), np.float32)
-        from cr_core.knowledge.embedding.vocabulary import Vocabulary
-
         tokens = min(max_tokens or self.card.max_tokens, self.card.max_tokens)
         short = [text[: tokens * _CHARS_PER_TOKEN].replace("\0", " ") for text in texts]
         distinct = list(dict.fromkeys(short))
@@ -111,8 +111,6 @@ def model_folder(settings: Settings) -> Path:
 
 def export_model(name: str, folder: Path) -> None:
     """Fill `folder` whole or not at all. Of several processes, one works and the others wait."""
-    from filelock import FileLock
-
     if not (find_spec("sentence_transformers") and find_spec("onnx")):
         raise UsageError(
             f"the embedding model {name} is not exported, and this installation cannot export it; "

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from cr_core.knowledge.build.seeds import SHIPPED
-from cr_core.knowledge.entry import Entry
+from cr_core.knowledge.entry import SHIPPED, Entry
 from cr_core.knowledge.hits import Hit, Link
 from cr_core.knowledge.search.lessons import MIN_MRS, Lessons
 from cr_core.knowledge.store.layout import Pool

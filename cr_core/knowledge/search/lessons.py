@@ -9,9 +9,8 @@ from itertools import cycle
 
 import numpy as np
 
-from cr_core.knowledge.build.links import RELATED, SAME, SIMILAR
 from cr_core.knowledge.store.index import Index
-from cr_core.knowledge.store.layout import Array, Pool, term_id
+from cr_core.knowledge.store.layout import RELATED, SAME, SIMILAR, Array, Pool, term_id
 
 MIN_MRS = 3
 MIN_WORDS = 2  # "Same here" and "typo" teach nothing

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cr_core.knowledge.build.links import SAME
 from cr_core.knowledge.embedding.embedder import Vectors
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.search.lessons import MIN_MRS, Lessons
 from cr_core.knowledge.search.query import Query
-from cr_core.knowledge.store.layout import Array, Pool
+from cr_core.knowledge.store.layout import SAME, Array, Pool
 from cr_core.knowledge.store.postings import Matches, rarity
 
 _CANDIDATES = 24  # each of new threads, old ones and seeds, to compare window by window

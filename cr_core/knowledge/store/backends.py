@@ -15,6 +15,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from filelock import FileLock, Timeout
+
 from cr_core.errors import KnowledgeError, UsageError
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.store.milvus import Database, Row, connect, open_lite
@@ -153,8 +155,6 @@ class Folder:
 
     @contextmanager
     def _locked(self, project: str) -> Iterator[Path]:
-        from filelock import FileLock, Timeout
-
         folder = self.root / scope_name(project)
         with self._failures():
             folder.mkdir(parents=True, exist_ok=True)

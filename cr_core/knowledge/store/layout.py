@@ -18,10 +18,13 @@ from pydantic import BaseModel
 from cr_core.errors import KnowledgeError
 from cr_core.knowledge.embedding.embedder import ModelCard
 from cr_core.knowledge.entry import SHARED, DocumentKind
+from cr_core.text.languages import LANGUAGE_NAMED, LANGUAGES
 
 Array = NDArray[Any]
 HEAD_KEY = "head"
 WINDOW_TOKENS = 48  # of code, on both sides of a dense search
+# The least strength, in percent, of a link between threads with related, similar or equal concerns.
+RELATED, SIMILAR, SAME = 32, 41, 47
 
 
 class Pool(IntEnum):
@@ -83,21 +86,7 @@ def term_id(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace"))
 
 
-_FAMILIES = {
-    "python": "py pyi python",
-    "java": "java",
-    "go": "go golang",
-    "javascript": "js jsx mjs cjs ts tsx mts cts vue javascript typescript",
-    "c": "c h cc cpp cxx hh hpp hxx c++",
-    "shell": "sh bash zsh shell",
-    "csharp": "cs csharp c#",
-    "rust": "rs rust",
-    "kotlin": "kt kts kotlin",
-    "ruby": "rb ruby",
-    "yaml": "yml yaml",
-    "markdown": "md markdown",
-}
-_FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+_FAMILY_OF = {word: LANGUAGES[name].family for word, name in LANGUAGE_NAMED.items()}
 ANY_TYPE = 0
 
 
@@ -106,7 +95,7 @@ def file_type(path: str, language: str = "") -> int:
     """SQL is written inside every language, and an unknown name must not hide an entry."""
     if path:
         suffix = PurePosixPath(path).suffix[1:].lower()
-        return term_id("." + _FAMILY_OF.get(suffix, suffix))
+        return term_id("." + (_FAMILY_OF.get(suffix) or suffix))
     families = {_FAMILY_OF.get(name) for name in re.findall(r"[\w+#]+", language.lower())}
     family = families.pop() if len(families) == 1 else None
     return term_id(f".{family}") if family else ANY_TYPE

@@ -13,8 +13,8 @@ from cr_core.errors import UsageError
 from cr_core.git.diff import FileDiff, parse_patch
 from cr_core.git.repository import Repository
 from cr_core.git.trees import GitTree, Tree, WorkTree
+from cr_core.text.dates import period
 from cr_job.domain.change import Change
-from cr_job.sources.author.dates import period
 from cr_job.sources.author.net_diff import Edit, net_change
 
 log = logging.getLogger(__name__)

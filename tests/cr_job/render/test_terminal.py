@@ -7,6 +7,7 @@ from rich.console import Console
 
 from cr_job.domain.review import FileResult, Step
 from cr_job.render import console, terminal
+from cr_job.render.colour import paint
 from cr_job.render.summary import outcome
 from tests.cr_job.render.reviews import finding, review, saying, typical
 
@@ -17,7 +18,7 @@ def plain(value):
 
 def painted(value, **options):
     console = Console(file=io.StringIO(), **{"width": 80} | options)
-    console.paint(terminal.rows(value), console)
+    paint(terminal.rows(value), console)
     return console.file.getvalue()
 
 

@@ -1,15 +1,12 @@
 import random
-from datetime import date, datetime
 
 import pytest
 
 from cr_core.errors import UsageError
 from cr_core.git.repository import Repository
 from cr_job.sources.author.commits import author_change
-from cr_job.sources.author.dates import period
 
 START = [f"line {n}" for n in range(1, 21)]
-TODAY = date(2026, 3, 18)  # a Wednesday
 
 
 def text(rows):
@@ -159,32 +156,3 @@ def test_a_shallow_clone_is_not_taken_for_the_whole_history(repo, edit, tmp_path
     edit("ann", {"line 2": "x"})
     with pytest.raises(UsageError, match="--unshallow"):
         net(repo.clone(tmp_path / "shallow", depth=1))
-
-
-@pytest.mark.parametrize(
-    "typed",
-    [
-        *("2026-03-16", "2026/3/16", "2026.3.16", "20260316", "2026年3月16日", "２０２６-03-16"),
-        *("16/03/2026", "3/16/2026", "16 Mar 2026", "March 16th, 2026", "2026-03-16 00:00"),
-        *("2 days ago", "2.days.ago", "2d", "2天前", "前天", " Monday", "last monday"),
-    ],
-)
-def test_dates_as_people_type_them(typed):
-    assert period(typed, None, TODAY)[0] == datetime(2026, 3, 16).timestamp()
-
-
-@pytest.mark.parametrize(
-    ("since", "until", "cause"),
-    [
-        ("02/03/2026", None, "ambiguous: write 2026-02-03 or 2026-03-02"),
-        ("2026-02-30", None, "not a date"),
-        ("01/02/26", None, "not a date"),
-        ("2026年", None, "not a date"),
-        ("today", "soon", "--until soon is not a date"),
-        ("today", "yesterday", "is after"),
-        ("2062-03-01", None, "in the future"),
-    ],
-)
-def test_a_doubtful_date_is_not_guessed(since, until, cause):
-    with pytest.raises(UsageError, match=cause):
-        period(since, until, TODAY)

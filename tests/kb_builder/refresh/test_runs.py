@@ -180,7 +180,7 @@ def test_a_group_keeps_its_projects_apart_and_outlives_one_failure(
         (["--project", "acme/shop/api"], {}, "whose merge requests the token may read"),
         (["--group", "nope"], {}, "no group nope"),
         (["--since", "2999-01-01"], {}, "is in the future"),
-        (["--since", "03/04/2025"], {}, "does not match the formats"),
+        (["--since", "03/04/2025"], {}, "is ambiguous: write 2025-03-04 or 2025-04-03"),
         ([], {"CR_GITLAB_TOKEN": "glpat-expired"}, "refused the token"),
     ],
 )

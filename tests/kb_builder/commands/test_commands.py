@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from cr_core.errors import KnowledgeError, UsageError
 from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.writer import open_writer
+from cr_core.settings import Settings
 from kb_builder.cli import app
 from tests.cr_core.knowledge.samples import CONCERNS, concern_of, history, search, thread, write
 
@@ -23,6 +24,11 @@ ROW = {
     "outcome": {"author_said_done": True},
     "other": "ignored",
 }
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Settings(kb=str(tmp_path / "kb"))
 
 
 @pytest.fixture

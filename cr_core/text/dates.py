@@ -1,9 +1,9 @@
-"""Dates as people type them on a command line, in local time."""
+"""The dates that --since and --until accept, in both commands."""
 
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from cr_core.errors import UsageError
 
@@ -17,9 +17,9 @@ _LAYOUTS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %
 
 
 def period(since: str, until: str | None, today: date) -> tuple[float, float]:
-    """Its first and last second since 1970. A day given as `until` is included whole."""
-    first = _moment("--since", since, today, time.min)
-    last = _moment("--until", until, today, time.max) if until else float("inf")
+    """Its start and end as timestamps, read in local time. A day as `until` is included whole."""
+    first = _moment("--since", since, today, time.min).timestamp()
+    last = _moment("--until", until, today, time.max).timestamp() if until else float("inf")
     if first > last:
         raise UsageError(f"--since {since} is after --until {until}")
     if first > datetime.combine(today, time.max).timestamp():
@@ -27,16 +27,28 @@ def period(since: str, until: str | None, today: date) -> tuple[float, float]:
     return first, last
 
 
-def _moment(flag: str, typed: str, today: date, time_of_day: time) -> float:
+def since_in_utc(typed: str) -> datetime:
+    """A --since that is read in UTC, unless it names its zone."""
+    now = datetime.now(UTC)
+    moment = _moment("--since", typed, now.date(), time.min, UTC)
+    if moment > now:
+        raise UsageError(f"--since {typed} is in the future (UTC)")
+    return moment
+
+
+def _moment(
+    flag: str, typed: str, today: date, time_of_day: time, zone: tzinfo | None = None
+) -> datetime:
     text = unicodedata.normalize("NFKC", typed).strip()
     with suppress(ValueError, OverflowError):
         if ":" in text:
-            return datetime.fromisoformat(text.replace("/", "-")).timestamp()
+            moment = datetime.fromisoformat(text.replace("/", "-"))
+            return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(zone)
         days = sorted(_readings(text.lower(), today))
         if len(days) > 1:
             raise UsageError(f"{flag} {typed} is ambiguous: write {days[0]} or {days[1]}")
         if days:
-            return datetime.combine(days[0], time_of_day).timestamp()
+            return datetime.combine(days[0], time_of_day, zone).astimezone(zone)
     raise UsageError(
         f"{flag} {typed} is not a date; write it like {today}, '{today} 14:30', "
         "yesterday, monday or '2 weeks ago'"
@@ -53,7 +65,7 @@ def _readings(text: str, today: date) -> set[date]:
         return {today - timedelta(count * _UNIT_DAYS[relative[2][0]])} if count < 1900 else set()
     if (weekday := words.removeprefix("last ")) in _WEEKDAYS:
         back = (today.weekday() - _WEEKDAYS.index(weekday)) % 7
-        return {today - timedelta(back or 7 * (weekday != words))}
+        return {today - timedelta(7 if back == 0 and words.startswith("last ") else back)}
     words = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", words)
     words = " ".join(re.sub(r"[年月日号]|(?<=\d)(?:st|nd|rd|th)\b", " ", words).split())
     days = set()
