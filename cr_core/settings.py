@@ -42,6 +42,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 Url = Annotated[str, AfterValidator(_http_url)]
+GitLabUrl = Annotated[Url, AfterValidator(lambda url: url.removesuffix("/api/v4"))]
 Credential = Annotated[Annotated[str, AfterValidator(_credential)] | None, Field(repr=False)]
 
 
@@ -68,7 +69,7 @@ class Pipeline(BaseSettings):
     merge_request_source_branch_sha: str | None = None
 
     def seconds_left(self) -> float | None:
-        """How long work may go on if there is still to be time to save it before the timeout."""
+        """The time until the job's timeout, less a reserve for saving the results."""
         if self.job_timeout is None:
             return None
         used = 0.0
@@ -82,9 +83,7 @@ class Pipeline(BaseSettings):
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CR_", env_ignore_empty=True, frozen=True)
 
-    gitlab_url: Annotated[Url, AfterValidator(lambda url: url.removesuffix("/api/v4"))] | None = (
-        None
-    )
+    gitlab_url: GitLabUrl | None = None
     gitlab_token: Credential = None
     gitlab_timeout: PositiveFloat = 30
     model_url: Url | None = None
@@ -119,7 +118,7 @@ class Settings(BaseSettings):
         return self.xdg_data_home.expanduser() / "cr-job"
 
     def proxy_for(self, url: str) -> str | None:
-        """The proxy that the usual variables name. Code bound for this machine never takes it."""
+        """The proxy that the usual variables name. Requests to this machine never use it."""
         parts, proxies = urlsplit(url), getproxies()
         proxy = proxies.get(parts.scheme) or proxies.get("all")
         if not proxy or _is_this_machine(parts.hostname or ""):

@@ -114,7 +114,7 @@ def read_archive(path: Path, project: str | None, default: str) -> dict[str, Loa
                 load.forgotten += Forgotten.model_validate_json(
                     row.state.pop(FORGOTTEN, "{}")
                 ).marks
-                # A cursor is true only of the project that it was read from.
+                # A refresh cursor is valid only for the project that it came from.
                 load.state |= row.state if project in (None, row.project) else {}
             elif row.is_bot or not row.body.strip():
                 load.skipped += 1

@@ -37,10 +37,8 @@ def openapi_blocks(path: Path) -> Iterator[Block]:
             yield Prose(_introduction(root, item, operation))
             yield from _request(name, item, operation, references, schemas)
             yield from _responses(name, operation, references, schemas)
-    named = mapping(root.get("definitions")) | mapping(
-        mapping(root.get("components")).get("schemas")
-    )
-    for name, schema in named.items():
+    components = mapping(mapping(root.get("components")).get("schemas"))
+    for name, schema in (mapping(root.get("definitions")) | components).items():
         schemas.describe_later(name, schema, unless_shown=True)
     yield from schemas.later_blocks()
 
@@ -53,7 +51,7 @@ def _introduction(root: Node, item: Node, operation: Node) -> str:
         "Operation": scalar(operation.get("operationId")),
         "Under": re.sub(r"^\w*:?//[^/]*", "", base).rstrip("/"),
         "Authentication": " or ".join(" and ".join(mapping(way)) or "none" for way in security),
-        "Deprecated": "yes" * is_set(operation, "deprecated"),
+        "Deprecated": "yes" if is_set(operation, "deprecated") else "",
     }
     texts = [scalar(operation.get(key) or item.get(key)) for key in ("summary", "description")]
     listed = "; ".join(f"{name}: {value}" for name, value in facts.items() if value)

@@ -51,7 +51,7 @@ def pdf_blocks(path: Path) -> Iterator[Block]:
     for line in (item for item in items if isinstance(item, _Line)):
         sizes[line.size] += len(line.text)
     usual = max(sizes, key=sizes.__getitem__, default=0)
-    # A size that much of the text is set in is no heading's.
+    # Headings are larger than the usual text, and make up little of it.
     large = sorted(s for s in sizes if s > usual * 1.12 and sizes[s] < max(sizes.total() / 20, 300))
     paragraph: list[str] = []
     for item, previous in zip(items, [None, *items], strict=False):

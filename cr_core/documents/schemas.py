@@ -25,7 +25,7 @@ def is_set(node: Node, flag: str) -> bool:
 
 
 def _words(keyword: str) -> str:
-    """`maxLength` would be taken for the name of a field."""
+    """`maxLength` as `max length`, so that it is not indexed as the name of a field."""
     return re.sub("[A-Z]", r" \g<0>", keyword).lower()
 
 

@@ -69,9 +69,9 @@ def chapters(blocks: Iterable[Block]) -> list[Chapter]:
             found[-1].blocks.append(Prose(text))
             continue
         path = [*outer, Heading(block.level, text[:_MAX_HEADING_CHARS])]
-        found.append(Chapter(path, [Prose(text)] * (len(text) > _MAX_HEADING_CHARS)))
+        found.append(Chapter(path, [Prose(text)] if len(text) > _MAX_HEADING_CHARS else []))
     for chapter, following in zip(found, [*found[1:], Chapter([])], strict=True):
-        # A rule may be a heading and no more.
+        # A heading with nothing under it may itself be a rule, so it becomes the text.
         if len(following.headings) <= len(chapter.headings) and not chapter.blocks:
             chapter.blocks += [Prose(heading.text) for heading in chapter.headings[-1:]]
     return found
@@ -97,7 +97,7 @@ def sections(
 
 
 def _pieces(blocks: Sequence[Prose | Code | Table]) -> Iterator[str]:
-    """Secrets go before anything is cut, since half of one is not recognised."""
+    """Secrets are redacted before text is cut, since half of one is not recognised."""
     runs = [list(run) for _, run in groupby(blocks, key=lambda block: isinstance(block, Prose))]
     caption = ""
     for run, following in zip_longest(runs, runs[1:]):
@@ -123,7 +123,7 @@ def _code(code: Code, room: int) -> list[str]:
 
 
 def _without_secrets(table: Table) -> Table:
-    """What names a cell's value is the head of its column, or the cell on its left."""
+    """Each cell is redacted as the value of its column's head, and of the cell on its left."""
 
     def blanked(row: Sequence[str], above: Sequence[str]) -> list[str]:
         cells = list(row)
@@ -160,7 +160,7 @@ def _table(table: Table, room: int) -> list[str]:
 
 
 def _long_row(table: Table, index: int, room: int) -> list[str]:
-    """One cell a line, and in each piece the first, which says what the row is about."""
+    """One cell a line. Each piece repeats the first cell, which says what the row is about."""
     cells = zip_longest(table.header, table.rows[index], fillvalue="")
     lines = redact("\n".join(f"{name}: {cell}" for name, cell in cells if cell))
     subject = lines.split("\n")[0][:50]

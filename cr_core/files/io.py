@@ -12,9 +12,9 @@ from cr_core.errors import UsageError
 
 MAX_FILE_BYTES = 500_000_000
 MAX_PATCH_BYTES = 50_000_000
-# Text in another encoding is hardly ever valid in these two, so validity outranks any statistics.
-_TELLING = ("utf_8", "gb2312")
-_ENCODINGS = [*_TELLING, "utf_16", "gb18030", "cp950", "cp1252"]
+# Text that is valid in one of these two is almost never in another encoding, so they win.
+_STRICT = ("utf_8", "gb2312")
+_ENCODINGS = [*_STRICT, "utf_16", "gb18030", "cp950", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -45,7 +45,7 @@ def decode(content: bytes, name: str) -> str:
     )
     match = max(
         matches,
-        key=lambda match: [name in match.could_be_from_charset for name in _TELLING],
+        key=lambda match: [name in match.could_be_from_charset for name in _STRICT],
         default=None,
     )
     if match is None or "\0" in str(match):

@@ -70,7 +70,7 @@ class Repository:
 
     @cached_property
     def _disarming(self) -> dict[str, str]:
-        """Variables that override the programs which the checkout names, or which it can select."""
+        """Environment variables that disable each program named in the checkout's git config."""
         listing = _spawn(self.root, ("config", "--list", "--name-only", "--show-scope", "-z"))
         fields = os.fsdecode(listing).split("\0")
         keys = [
@@ -84,7 +84,7 @@ class Repository:
         variables = {"GIT_CONFIG_COUNT": str(first + len(safe))}
         for index, (key, value) in enumerate(safe.items(), first):
             variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        # Only an option overrides this one, and a partial clone's own fetches take no options.
+        # `uploadpack` cannot be overridden here, so stop the automatic fetches that would run it.
         if any(key.endswith(".uploadpack") for key in keys):
             variables["GIT_NO_LAZY_FETCH"] = "1"
         return variables

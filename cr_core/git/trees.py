@@ -26,7 +26,7 @@ class Tree(ABC):
         return None
 
     def preload(self, paths: Iterable[str]) -> None:
-        """Read many files at the cost of one."""
+        """Read many files in one call, and keep them."""
         if missing := sorted(set(paths) - self._contents.keys()):
             loaded = self._load(missing)
             self._contents.update({path: loaded.get(path) for path in missing})

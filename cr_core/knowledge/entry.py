@@ -86,13 +86,13 @@ class Entry(BaseModel):
         return hashlib.sha256(fields.encode()).hexdigest()[:32]
 
     def without_code(self) -> "Entry":
-        """For a thread on a file of secrets: what was quoted from it or suggested for it goes."""
+        """Without quoted or suggested code, for a thread on a file of secrets."""
         said = {"text": own_words(self.text), "reason": own_words(self.reason)}
         replies = tuple(Reply(author=one.author, body=own_words(one.body)) for one in self.replies)
         return self.model_copy(update={**said, "replies": replies, "code": "", "fix": ""})
 
     def storable(self) -> "Entry":
-        """Without secrets, and within the limits. Cutting comes last: half a secret is missed."""
+        """Redacted, then cut to the limits. In that order: half a secret is not recognised."""
         return (self.without_code() if holds_secrets(self.path) else self)._cleaned()
 
     def _cleaned(self) -> "Entry":

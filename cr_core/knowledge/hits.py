@@ -18,7 +18,7 @@ class Hit:
     note: str = ""
     sources: list[Link] = field(default_factory=list, hash=False)
     score: float = 0.0
-    id: str = ""  # the entry's; for a lesson, that of the thread that words it
+    id: str = ""  # the entry's; for a lesson, that of the thread whose text it shows
     fix: str = ""
 
 

@@ -33,11 +33,12 @@ __all__ = ["Facts", "Hit", "Knowledge", "Link", "Precedent", "open_knowledge"]
 
 _WINDOWS_PER_SEARCH, _MIN_WINDOWS, _MAX_WINDOWS = 32, 2, 16
 _ATTEMPTS = 5
+_HITS_BEFORE_CHANGE = 5
 _Result = TypeVar("_Result")
 
 
 class Knowledge:
-    """Not for several threads at once."""
+    """Not thread-safe."""
 
     def __init__(
         self, settings: Settings, databases: dict[str, Database], known_at: int | None
@@ -51,7 +52,7 @@ class Knowledge:
         return {name: head for name, head in heads.items() if head}
 
     def consistently(self, read: Callable[[list[Lessons]], _Result]) -> _Result:
-        """Read from one generation of each index: if a rebuild overtook the read, read again."""
+        """Call `read`, and call it again if an index was rebuilt in the meantime."""
         for _ in range(_ATTEMPTS):
             try:
                 if self._scopes is None:
@@ -77,7 +78,7 @@ class Knowledge:
         return embedder
 
     def search(self, queries: Sequence[Sequence[FileDiff]], limit: int) -> list[list[Hit]]:
-        """For each diff, what bears on it, best first."""
+        """For each diff, the relevant entries, best first."""
         parsed = [Query(files) for files in queries]
         return self.consistently(lambda scopes: self._search(scopes, parsed, limit))
 
@@ -146,7 +147,7 @@ def _fuse(scopes: Sequence[Found]) -> list[tuple[int, int]]:
         lists.append([pick[1:] for pick in sorted(merged, key=lambda pick: -pick[0])])
     *main, changes = lists
     picks = [pick for turn in zip_longest(*main) for pick in turn if pick]
-    return picks[:5] + changes + picks[5:]
+    return picks[:_HITS_BEFORE_CHANGE] + changes + picks[_HITS_BEFORE_CHANGE:]
 
 
 def _ranked(hits: list[Hit]) -> list[Hit]:
@@ -166,10 +167,8 @@ def open_knowledge(
     with ExitStack() as stack:
         if not settings.kb:
             settings = _without_kb(settings, project, stack)
-        store = stack.enter_context(open_store(settings))
-        opened = {
-            name: stack.enter_context(store.reading(name)) for name in {project: 0, SHARED: 0}
-        }
+        store, scopes = stack.enter_context(open_store(settings)), dict.fromkeys((project, SHARED))
+        opened = {name: stack.enter_context(store.reading(name)) for name in scopes}
         yield Knowledge(settings, {name: db for name, db in opened.items() if db}, moment)
 
 

@@ -73,7 +73,7 @@ class _Status(BaseModel):
 
 class _Record(NamedTuple):
     entry: Entry
-    digest: str  # of the entry as it was given, so that an unchanged one is not even redacted
+    digest: str  # of the entry before redaction, so that an unchanged one skips that work
     vector: bytes
 
     def row(self) -> Row:
@@ -106,16 +106,13 @@ class Writer:
     ) -> list[Entry]:
         """The entries that match all that is given, by id."""
         found = (record.entry for record in self._records.values())
-        return sorted(
-            (
-                entry
-                for entry in found
-                if kind in (None, entry.kind)
-                and mr in (None, entry.mr)
-                and origin in (None, entry.origin)
-            ),
-            key=lambda entry: entry.id,
+        matching = (
+            entry
+            for entry in found
+            if kind in (None, entry.kind) and mr in (None, entry.mr)
+            if origin in (None, entry.origin)
         )
+        return sorted(matching, key=lambda entry: entry.id)
 
     def upsert(
         self,
@@ -123,7 +120,7 @@ class Writer:
         advance: Callable[[int], None] | None = None,
         revive: bool = False,
     ) -> Changes:
-        """Add or update by id; of two with one id, the last counts. `advance` hears of progress.
+        """Add or update by id; of two with one id, the last counts. `advance` reports progress.
 
         What was forgotten on request stays out, unless it is to be revived or is in a user's file.
         """
@@ -291,7 +288,7 @@ class Writer:
         return Row(_STATUS_KEY, self._status.model_dump_json().encode(), pool=_STATUS)
 
     def _claim(self, **changes: object) -> None:
-        """Precedes each write. A server has no locks, so the writer that was overtaken stops."""
+        """Call before each write. A server has no locks, so fail if another writer has begun."""
         if self._stored_status().writer != self._status.writer:
             raise KnowledgeError(
                 f"another kb-builder is writing to {self.project}; run again when it has finished"
@@ -314,7 +311,7 @@ def open_writer(
 def open_existing(
     settings: Settings, project: str, rebuild: bool = True
 ) -> AbstractContextManager[Writer]:
-    """For upkeep: a mistyped path starts no store, and no new seeds need the stored model."""
+    """Like `open_writer`, but never creates a store at CR_KB or updates the shipped seeds."""
     folder = Folder(store_folder(settings))
     if not (settings.kb or folder.exists()):
         seed_default_store(settings)

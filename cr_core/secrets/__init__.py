@@ -24,7 +24,7 @@ def register(value: str) -> None:
 def find_secrets(text: str, path: str = "") -> list[Secret]:
     """The secrets in `text`, in order and not overlapping. `path` is its file, if known."""
     if path.lower().endswith(_SETTINGS_FILES):
-        # Here `password = word` is no variable. Moving the spaces keeps the value in place.
+        # Here `password = word` is a value, not a variable. Close up the `=`, keeping offsets.
         text = re.sub(r"(?m)^([\w.-]+)([ \t]*)=([ \t]*)", r"\2\3\1=", text)
     finders = known_formats, _own, key_material, named_values, column_values
     found = [secret for finder in finders for secret in finder(text)]

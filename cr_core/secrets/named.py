@@ -10,8 +10,8 @@ _KEYWORDS = (
     "pass", "pwd", "secret", "token", "key", "credential", "auth",
     "密码", "口令", "密钥", "秘钥", "令牌",
 )  # fmt: skip
-# Names, as they end. A password may be any word; a key may not; under other names only what is
-# plainly random counts.
+# Endings of names. After a password's name any word is a secret, after a key's only a value that
+# mixes characters, and after other names only a plainly random one.
 _PASSWORD = (
     r"(?:passw(?:or)?d|passphrase|pwd|(?:[_.-]|\b|require|store|key|ssh)pass|secret|密码|口令)"
 )

@@ -13,7 +13,7 @@ _CELL = r"(?:\\.|[^|\r\n])++|(?<=\|)(?=\|)"
 
 def cell_label(name: str) -> str:
     """What to put before a cell so that it reads as the value of `name`."""
-    # After this colon, as in prose, a plain word such as `varchar` is no password.
+    # A full-width colon reads as prose, so a plain word such as `varchar` is not blanked.
     label = name[-_MAX_LABEL_CHARS:].replace("：", "").rstrip(": ")
     return label and f"{label}："
 

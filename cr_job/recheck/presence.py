@@ -44,7 +44,7 @@ class FileVersion:
         return None if results.failed else results.findings
 
     def can_run(self, finding: Finding) -> bool:
-        """Whether what made the finding can be asked again."""
+        """Whether the finding came from the secret scan or from a rule that can be run again."""
         if finding.detector != "rule":
             return finding.detector == "secret"
         return (
@@ -96,7 +96,7 @@ def still_at(
         if now.text_of(hit) == quote or hit in now.find(finding.quote)
         if not any(_is_in_place(twin, hit, now) for twin in twins)
     ]
-    # Copies from before the change are not this finding; one more than those is it, moved.
+    # If there are more copies than before the change, the extra one is this finding, moved.
     return copies[0].start if copies and len(copies) > len(base.find(finding.quote)) else None
 
 
@@ -107,7 +107,7 @@ def _margins(finding: Finding) -> tuple[list[str], list[str]]:
 
 
 def _is_in_place(finding: Finding, hit: range, now: FileVersion) -> bool:
-    """Whether a telling line above it, or one below it, is still there."""
+    """Whether a non-trivial line that stood above or below the finding is next to `hit`."""
     above, below = (_telling(margin) for margin in _margins(finding))
     now_above = now.rows[max(0, hit.start - 1 - EXCERPT_MARGIN) : hit.start - 1]
     now_below = now.rows[hit.stop - 1 : hit.stop - 1 + EXCERPT_MARGIN]

@@ -74,7 +74,8 @@ def accept(checked: list[Checked], repository: Repository) -> int:
             file.seek(0)
             text = file.read()
             ending = "\r\n" if "\r\n" in text else "\n"
-            file.write(ending * (text[-1:] not in "\n") + ending.join(entries) + ending)
+            start = ending if text and not text.endswith("\n") else ""
+            file.write(start + ending.join(entries) + ending)
     except UnicodeDecodeError:
         raise UsageError(f"cannot add to {ACCEPTED_PATH}: save it as UTF-8 first") from None
     except OSError as error:
@@ -83,7 +84,7 @@ def accept(checked: list[Checked], repository: Repository) -> int:
 
 
 def _base(review: Review, repository: Repository, tree: Tree) -> Tree:
-    """In another repository, or on another branch, all the code would look gone."""
+    """The review's base. Checks the repository and branch: elsewhere all would look fixed."""
     base, head = (sha and repository.find_commit(sha) for sha in (review.base_sha, review.head_sha))
     has_files = any(tree.read_bytes(file.path) is not None for file in review.files)
     if review.findings and not (base or head or has_files):

@@ -48,11 +48,7 @@ def heat_map(review: Review) -> list[Tile]:
     places: dict[str, list[int]] = defaultdict(list)
     for place, finding in enumerate(review.findings, 1):
         places[finding.file].append(place)
-    tiles = [
-        Tile(
-            file, sum(points(review.findings[n - 1]) for n in places[file.path]), places[file.path]
-        )
-        for file in review.files
-    ]
+    totals = {path: sum(points(review.findings[n - 1]) for n in ns) for path, ns in places.items()}
+    tiles = [Tile(file, totals.get(file.path, 0), places[file.path]) for file in review.files]
     order = ("failed", "reviewed", "skipped")
     return sorted(tiles, key=lambda tile: (-tile.points, order.index(tile.file.status)))

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 10
 _FORMATS = ("dingtalk", "feishu", "slack", "mattermost", "json")
 _TELLTALES = {"/robot/send": "dingtalk", "/open-apis/bot/": "feishu", "//hooks.slack.": "slack"}
-# Mattermost has no switch for mentions or links, so their characters give way to look-alikes.
+# Mattermost has no switch for mentions or links, so their characters are replaced.
 _LOOK_ALIKES = str.maketrans("@<>&[]#~`\\", "＠＜＞＆［］＃～＇＼")
 
 

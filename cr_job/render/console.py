@@ -10,7 +10,7 @@ from cr_core.text.control_characters import visible
 
 
 class ConsoleRow(NamedTuple):
-    """The lead is ours. The text is not, so all its lines are indented past the lead."""
+    """`lead` is trusted. `text` is not, so its lines are indented and cannot pass for a lead."""
 
     lead: str = ""
     text: str = ""

@@ -102,7 +102,7 @@ def _add(file: _File, finding: Finding) -> str | None:
         start, lines = start + 1, lines[1:]
     if start == stop and not lines:
         return "it changes nothing"
-    # git takes a hunk with no context after it to end the file.
+    # git applies a hunk without trailing context only at the end of the file.
     if not (file.is_exact(stop) or (stop > max(file.known) and _ends_file(finding))):
         return "the line after it is not known exactly"
     file.taken.update(span)

@@ -1,4 +1,4 @@
-"""The review as a compiler would report it, with the verdict last, where the eye lands."""
+"""The review as a compiler would report it, with the verdict last."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

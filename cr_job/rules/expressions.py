@@ -61,7 +61,7 @@ class Searcher:
 
     def __init__(self, chars: int) -> None:
         self._timeout = _SECONDS_PER_SEARCH + _SECONDS_PER_MILLION_CHARS * chars / 1e6
-        # One search is limited in CPU time, their sum by the clock, which a busy machine outruns.
+        # One search is limited in CPU time. Their sum is in wall time, so allow for a busy machine.
         self._left = 5 * self._timeout
 
     def occurs(self, expression: str, text: str) -> bool:

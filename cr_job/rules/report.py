@@ -32,7 +32,8 @@ def finding(
     suggestion = _rewritten(rule, file, passage, matches, numbers) if is_plain and is_new else None
     lines = [added[anchor]] if suggestion is None else [added[number] for number in numbers]
     if suggestion and lines[0].text.endswith("\r"):
-        suggestion = suggestion.replace("\n", "\r\n") + "\r" * lines[-1].text.endswith("\r")
+        ending = "\r" if lines[-1].text.endswith("\r") else ""
+        suggestion = suggestion.replace("\n", "\r\n") + ending
     if suggestion and lines[0].text.startswith("\ufeff"):
         suggestion = "\ufeff" + suggestion
     message = rule.message if suggestion is not None else f"{rule.message}\n\n{rule.fix}".strip()
@@ -58,17 +59,15 @@ def _brief(code: str) -> str:
 def _expand(template: str, captures: Mapping[str, str]) -> str:
     if not captures:
         return template
-    names = (re.escape(name) + "(?![A-Z0-9_])" * name[-1].isupper() for name in captures)
+    names = (re.escape(name) + ("(?![A-Z0-9_])" if name[-1].isupper() else "") for name in captures)
     return re.sub("|".join(sorted(names, reverse=True)), lambda name: captures[name[0]], template)
 
 
 def _rewritten(
     rule: Rule, file: FileDiff, passage: Passage, matches: Sequence[Match], numbers: range
 ) -> str | None:
-    start, end = (
-        TextPosition(numbers[0], 0),
-        TextPosition(numbers[-1], len(passage.line(numbers[-1]))),
-    )
+    start = TextPosition(numbers[0], 0)
+    end = TextPosition(numbers[-1], len(passage.line(numbers[-1])))
     language = language_of(file.path) if rule.detector == "ast" else None
     indent = re.split(r"\S", passage.line(start.line), maxsplit=1)[0]
     parts: list[str] = []

@@ -41,7 +41,7 @@ class _Subject:
 
     @cached_property
     def handwritten(self) -> "_Subject":
-        """Without the lines of minified code or data, on which the packs have nothing to say."""
+        """Without very long lines, which are minified code or data. Packs skip those."""
         short = {n: line for n, line in self.added.items() if len(line.text) <= _MINIFIED_CHARS}
         return self if len(short) == len(self.added) else _Subject(self.file, self.head, short)
 
@@ -55,7 +55,7 @@ class _Subject:
 
     @cached_property
     def passages(self) -> list[tuple[Passage, list[int]]]:
-        """Those with added lines, and the numbers of these."""
+        """Each passage that has added lines, with their numbers."""
         found = []
         for passage in passages(self.file, self.head):
             span = range(passage.first, passage.first + len(passage.lines))

@@ -31,16 +31,11 @@ def blank_secrets(file: FileDiff, language: str) -> tuple[FileDiff, list[Finding
     texts = [REDACTED] * len(lines) if is_secret_file else blank(text, secrets).split("\n")
     safe_lines = [line._replace(text=safe) for line, safe in zip(lines, texts, strict=True)]
     ends = list(accumulate(len(hunk.lines) for hunk in file.hunks))
-    safe_file = replace(
-        file,
-        hunks=tuple(
-            Hunk(
-                tuple(safe_lines[end - len(hunk.lines) : end]), hunk.heading * (not is_secret_file)
-            )
-            for hunk, end in zip(file.hunks, ends, strict=True)
-        ),
+    hunks = (
+        Hunk(tuple(safe_lines[end - len(hunk.lines) : end]), "" if is_secret_file else hunk.heading)
+        for hunk, end in zip(file.hunks, ends, strict=True)
     )
-
+    safe_file = replace(file, hunks=tuple(hunks))
     starts = list(accumulate((len(line.text) + 1 for line in lines), initial=0))
     # A value that the file already had, on a line that was edited, is not this change's leak.
     rows = [bisect_right(starts, secret.start) - 1 for secret in secrets]
@@ -59,7 +54,7 @@ def blank_secrets(file: FileDiff, language: str) -> tuple[FileDiff, list[Finding
             rule_id=RULE_ID,
             message=_MESSAGES[Wording(language).is_chinese].format(secret.kind),
             detector="secret",
-            # Sixteen bits tell one value from the next, and are too few to find it by.
+            # Sixteen bits tell secrets apart, and are too few to recover one from.
             fingerprint=digest(text[secret.start : secret.end])[:4],
         )
         for row, secret in sorted(added.items())

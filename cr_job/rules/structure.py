@@ -105,7 +105,7 @@ def _pattern(pattern: str, language: str) -> dict[str, Any]:
 
 @cache
 def _reading(pattern: str, language: str) -> str | dict[str, str] | None:
-    """The form in which ast-grep understands a pattern; given any other, it matches nothing."""
+    """The pattern, wrapped in context if ast-grep needs that; None if it cannot be parsed."""
     pattern = pattern.strip()
     if re.fullmatch(r"\$?\w+", pattern):
         return pattern

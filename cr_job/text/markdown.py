@@ -14,7 +14,7 @@ def ticks_around(text: str, least: int) -> str:
 
 def code_span(text: str) -> str:
     text = one_line(text)
-    ticks, padding = ticks_around(text, 1), " " * ("`" in text or not text)
+    ticks, padding = ticks_around(text, 1), " " if "`" in text or not text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"
 
 

@@ -21,7 +21,7 @@ _MAX_THREADS = 20
 class Lesson(NamedTuple):
     hit: Hit
     states: list[str]  # pinned, muted, edited, faded
-    threads: list[Entry]  # the one that words it, then the latest
+    threads: list[Entry]  # the one whose text it shows, then the latest
 
     @property
     def id(self) -> str:

@@ -112,7 +112,7 @@ def _grouped(
 
 
 def _mutable(name: str, findings: list[Entry]) -> Mutable | None:
-    """One merge request that dismisses a rule many times may be the exception."""
+    """The rule, if it is worth muting. Dismissals must come from several merge requests."""
     dismissed = [finding for finding in findings if finding.outcome == "dismissed"]
     merge_requests = len({finding.mr for finding in dismissed})
     if merge_requests < MIN_DISMISSING_MRS or 2 * len(dismissed) <= len(findings):

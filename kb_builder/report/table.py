@@ -80,4 +80,4 @@ def _tally(row: Tally) -> list[str]:
 def _text(value: str) -> Text:
     """As Text, brackets are not read as markup."""
     line = printable(" ".join(value.split()))
-    return Text(line[:_MAX_CELL_CHARS] + "…" * (len(line) > _MAX_CELL_CHARS))
+    return Text(line if len(line) <= _MAX_CELL_CHARS else line[:_MAX_CELL_CHARS] + "…")

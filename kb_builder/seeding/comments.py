@@ -24,14 +24,14 @@ _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|NUM!|ERROR!)")
 
 
 def file_mark(origin: Origin) -> str:
-    """Ends the ids of a file's seeds, since two spreadsheets may both number theirs from 1."""
+    """A suffix for the ids of a file's seeds, since two files may both number theirs from 1."""
     return "@" + hashlib.sha256(origin.identity.encode(errors="replace")).hexdigest()[:10]
 
 
 def read_seeds(
     paths: Sequence[Path], settings: Settings, project: str, overrides: bool
 ) -> dict[str, list[Entry]]:
-    """By project, which is `project` unless a row names its own and that is not overridden."""
+    """The seeds by project. A row's own project replaces `project`, unless `overrides`."""
     found: dict[str, list[Entry]] = {project: []}
     faults: list[str] = []
     for origin, path in {origin_of(path, settings): path for path in paths}.items():
@@ -126,5 +126,5 @@ def _name(entry: Entry) -> str:
 
 
 def _is_same(one: Entry, other: Entry) -> bool:
-    """Of two with one id in different files."""
+    """Whether two seeds with one id, in different files, are the same seed."""
     return one.text == other.text or bool(one.code and one.code == other.code)

@@ -40,7 +40,7 @@ def find_documents(paths: Sequence[Path]) -> list[Path]:
 
 def _walk(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
-        """Otherwise its documents would be taken for removed."""
+        """Skipping an unreadable folder would remove its documents from the store."""
         raise UsageError(f"cannot read {error.filename}: {error.strerror}")
 
     ignored = _ignored_in(folder)
@@ -66,7 +66,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _ignored_in(folder: Path) -> set[Path]:
-    """What git ignores is private or built. Whoever names an ignored folder wants its files."""
+    """What git ignores inside `folder`. If it ignores the folder itself, nothing is left out."""
     if (root := checkout_root(folder.resolve())) is None:
         return set()
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -147,6 +147,6 @@ def stored_under(
 
 
 def outdated(stored: Mapping[str, Path], files: Sequence[Path]) -> set[str]:
-    """Sections of files that were read again or are gone. Another file was named earlier."""
+    """The ids of sections whose file was read again or no longer exists."""
     read = {file.resolve() for file in files}
     return {id_ for id_, file in stored.items() if file in read or not file.is_file()}

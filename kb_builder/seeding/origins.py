@@ -1,4 +1,4 @@
-"""What a file is known by, however its path was typed and wherever it is checked out."""
+"""A stable name for a file, however its path was typed and wherever it is checked out."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,9 +11,7 @@ from cr_core.settings import Settings
 
 @dataclass(frozen=True)
 class Origin:
-    identity: (
-        str  # `group/project:/path`, or an absolute path; a folder's is a prefix of its files'
-    )
+    identity: str  # `group/project:/path`, or an absolute path
     label: str  # for comments, which should not show an operator's folders
     url: str = ""
 

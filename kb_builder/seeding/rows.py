@@ -1,4 +1,4 @@
-"""A seed file of any format, as rows of named cells that know where they stand."""
+"""A seed file of any format, as rows of named cells, each with its place for errors."""
 
 import csv
 import io
@@ -142,7 +142,7 @@ def _split(path: Path, text: str, separator: str, strict: bool) -> Iterator[_Num
 def _header(rows: Iterable[_Numbered]) -> tuple[int, int]:
     """How many columns of the header row are known, and its index. A title may precede it."""
     candidates = [find_columns(cells) for _, cells in islice(rows, _HEADER_WITHIN)]
-    scores = [len(columns) * ("comment" in columns) for columns in candidates] or [0]
+    scores = [len(columns) if "comment" in columns else 0 for columns in candidates] or [0]
     return max(scores), scores.index(max(scores))
 
 

@@ -67,7 +67,7 @@ def _check_empty(registry: Registry) -> None:
 
 
 def _publisher(settings: Settings, registry: Registry) -> GitLab:
-    """The client whose upload reviews will trust. Asked before the work, which may be long."""
+    """A client whose upload reviews will trust. Call it first, to fail before any long work."""
     ci = settings.ci
     if ci.job_token and (ci.commit_branch is None or ci.commit_branch != ci.default_branch):
         raise UsageError("only a pipeline of the default branch may publish a snapshot")

@@ -1,8 +1,4 @@
-"""The store that a command works on. Every command opens it inside `working_store`:
-
-with working_store(settings, project) as settings, open_writer(settings, project) as writer:
-    ...
-"""
+"""The store that a command works on: the one in the settings, or a copy of a snapshot."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal

@@ -10,7 +10,7 @@ STATE = "forgotten"
 
 
 def mark(what: str, name: object) -> str:
-    """A digest, since the name itself is to be gone."""
+    """A hash, so that the forgotten name itself is not stored."""
     return hashlib.sha256(f"{what} {name}".encode(errors="replace")).hexdigest()[:16]
 
 
@@ -18,7 +18,7 @@ class Forgotten(BaseModel):
     marks: list[str] = []
 
     def apply(self, entry: Entry) -> Entry | None:
-        """What is left of the entry."""
+        """The entry without its forgotten parts, or None if all of it is forgotten."""
         if not self.marks:
             return entry
         own = mark("entry", entry.id), mark("mr", entry.mr), mark("author", entry.author.lower())

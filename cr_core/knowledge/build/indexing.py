@@ -11,21 +11,10 @@ import numpy as np
 from cr_core.comments.substance import has_content
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard
 from cr_core.knowledge.entry import Entry
+from cr_core.knowledge.store import layout
 from cr_core.knowledge.store.backends import FORMAT, Names
 from cr_core.knowledge.store.identifier_terms import key_terms
-from cr_core.knowledge.store.layout import (
-    COLUMNS,
-    HEAD_KEY,
-    OUTCOMES,
-    WINDOW_TOKENS,
-    Array,
-    Curation,
-    Head,
-    Pool,
-    file_type,
-    row_key,
-    term_id,
-)
+from cr_core.knowledge.store.layout import Array, Curation, Head, Pool, file_type, row_key, term_id
 from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Database, Row
 from cr_core.knowledge.store.postings import bm25_weights, invert, paginate
 from cr_core.text.words import code_terms, own_words, prose_terms
@@ -40,21 +29,19 @@ _POINTED_AT = re.compile(
     r"|first|line|file|test|method|function|place|case|patch|apply|applie|goe)s?\b"
     r"|参?见|[上前下]面|上一[条个处]|之前|其[他它]|评论|意见|地方"
 )
-_SHOWN_FIELDS = {"id", "kind", "text", "title", "code", "fix", "path", "origin", "url", "mr"} | {
-    "outcome",
-    "reason",
-    "rule_id",
-    "created_at",
-}
+_SHOWN_FIELDS = {
+    "id", "kind", "text", "title", "code", "fix", "path", "origin", "url", "mr",
+    "outcome", "reason", "rule_id", "created_at",
+}  # fmt: skip
 
 
 def embed_entries(embedder: Embedder, entries: Sequence[Entry]) -> Array:
-    """Two vectors for each entry: what it says, and what a search compares with its query."""
+    """Two vectors for each entry: of its text, and of its code (or else its text again)."""
     said = embedder.embed([_said(entry) for entry in entries])
     sought = said.copy()
     if rows := [i for i, e in enumerate(entries) if _lines(e)]:
         code = [" ".join(_lines(entries[row])) for row in rows]
-        sought[rows] = embedder.embed(code, WINDOW_TOKENS)
+        sought[rows] = embedder.embed(code, layout.WINDOW_TOKENS)
     return np.stack([said, sought], axis=1)
 
 
@@ -120,21 +107,12 @@ def build_index(
     np.savez(packed, allow_pickle=False, columns=columns, **arrays)
     parts = range(0, packed.tell(), MAX_VALUE_BYTES)
     put("arrays", (bytes(packed.getbuffer()[at : at + MAX_VALUE_BYTES]) for at in parts))
-    database.put(
-        names.vectors,
-        (
-            Row(
-                row_key(generation, "vector", at),
-                b"",
-                vectors[at, 1].tolist(),
-                generation,
-                pool,
-                at,
-            )
-            for at, pool in enumerate(columns["pool"].tolist())
-            if pool != Pool.CHANGE and (pool != Pool.FINDING or columns["outcome"][at])
-        ),
+    vector_rows = (
+        Row(row_key(generation, "vector", at), b"", vectors[at, 1].tolist(), generation, pool, at)
+        for at, pool in enumerate(columns["pool"].tolist())
+        if pool != Pool.CHANGE and (pool != Pool.FINDING or columns["outcome"][at])
     )
+    database.put(names.vectors, vector_rows)
     head = Head(
         format=FORMAT,
         generation=generation,
@@ -144,7 +122,7 @@ def build_index(
         array_parts=len(parts),
         curation=_anchored(decisions, entries),
     )
-    return Row(HEAD_KEY, head.model_dump_json().encode(), generation=generation)
+    return Row(layout.HEAD_KEY, head.model_dump_json().encode(), generation=generation)
 
 
 def _columns(entries: Sequence[Entry]) -> Array:
@@ -155,14 +133,14 @@ def _columns(entries: Sequence[Entry]) -> Array:
             entry.known_since,
             int(entry.created_at.timestamp()) if entry.created_at else 0,
             mrs.setdefault(_occasion(entry), len(mrs)) if entry.kind == "thread" else 0,
-            OUTCOMES[entry.outcome],
+            layout.OUTCOMES[entry.outcome],
             file_type(entry.path, entry.language),
             0,
             term_id(entry.id),
         )
         for entry in entries
     ]
-    return np.array(rows, COLUMNS)
+    return np.array(rows, layout.COLUMNS)
 
 
 def _occasion(thread: Entry) -> object:
@@ -190,7 +168,7 @@ def _keys(entry: Entry) -> dict[int, float]:
 
 
 def _anchored(decisions: Sequence[Entry], entries: Sequence[Entry]) -> list[Curation]:
-    """A decision lists its lesson's threads, and holds while any of them is left."""
+    """Each pin, mute or edit, attached to the first of its threads that is still stored."""
     positions = {entry.id: at for at, entry in enumerate(entries) if entry.kind == "thread"}
     return [
         Curation(position=left[0], time=one.known_since, action=one.category, text=one.text)

@@ -32,7 +32,7 @@ def link(words: Array, vectors: Array, mrs: Array, card: ModelCard) -> dict[str,
         earlier = vstack(list(_earlier(words, vectors, card)), format="csr")
         links = earlier + earlier.T + links
         links.sort_indices()
-    # Ten remarks in one MR are one occasion: only the first of them counts towards recurrence.
+    # Recurrence counts MRs, so of several similar threads in one MR only the first counts.
     counts = np.zeros(links.nnz, bool)
     for start in range(0, size, _BLOCK):
         bounds = links.indptr[start : start + _BLOCK + 1]
@@ -82,7 +82,7 @@ def _earlier(words: Array, vectors: Array, card: ModelCard) -> Iterator[Any]:
 
 
 def _cosines(vectors: Vectors, left: Array, right: Array) -> Array:
-    """Of these pairs alone, with `left` sorted: a block's candidates together are most threads."""
+    """The cosine of each pair; `left` is sorted. A matrix product would compute far more pairs."""
     cosines = np.empty(len(left), np.float32)
     for start, end in pairwise(np.flatnonzero(np.diff(left, prepend=-1, append=-1)).tolist()):
         cosines[start:end] = vectors.take(right[start:end], axis=0) @ vectors[left[start]]

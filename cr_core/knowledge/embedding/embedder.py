@@ -67,7 +67,7 @@ class Embedder:
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str], max_tokens: int | None = None) -> Vectors:
-        """Unit vectors. Texts run singly: in a batch, 8-bit results depend on their company."""
+        """Unit vectors. No batches: with 8-bit weights, texts in a batch affect each other."""
         if not texts:
             return np.zeros((0, len(self.card.probe)), np.float32)
         tokens = min(max_tokens or self.card.max_tokens, self.card.max_tokens)
@@ -126,15 +126,8 @@ def export_model(name: str, folder: Path) -> None:
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             # -P: the working directory is a checkout, and nothing in it may be imported.
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                "cr_core.knowledge.embedding.export",
-                name,
-                draft,
-            ]
-            child = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+            command = [sys.executable, "-P", "-m", "cr_core.knowledge.embedding.export"]
+            child = subprocess.run([*command, name, str(draft)], capture_output=True, text=True)
             if child.returncode:
                 shutil.rmtree(draft)
                 cause = child.stderr.strip().rpartition("\n")[2] or f"exit {child.returncode}"

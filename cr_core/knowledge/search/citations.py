@@ -37,7 +37,7 @@ def cite(lessons: Lessons, positions: Iterable[int]) -> dict[int, Hit]:
             note = f"raised in {sources[0].title}{_OUTCOMES[entry.outcome]}"
             if len(others) >= MIN_MRS or position in (*lessons.pinned, *lessons.wording):
                 kind, sources = "lesson", [link_to(entries[at]) for at in others[:_MAX_SOURCES]]
-                mrs = f"{len(others)} MR{'s' * (len(others) > 1)}"
+                mrs = f"{len(others)} MRs" if len(others) > 1 else f"{len(others)} MR"
                 note = f"raised in {mrs}, last in {sources[0].title}"
         elif kind == "change":
             note = f"merged in {sources[0].title}"

@@ -20,9 +20,11 @@ _OUTCOME_WEIGHTS = np.array([0.3, 1.0, 1.2])  # dismissed, none, acted on
 _RATE_MRS = 200  # a concern's rate is taken over this many MRs, up to its last
 _FADED_SILENCE = 2.0  # occasions missed; raising the concern once more revives it
 _SETTLED_YEARS = 2
-_REPEATED = 70  # the strength of a link between all but equal comments
-_SHARED_LINKS = 0.33
-_RELATED_PENALTY = 0.7
+_REPEATED = 70  # the strength of a link between almost equal comments
+_SHARED_LINKS = 0.33  # with this share of its links already shown, a thread is a repeat
+_FULL_LINK = 25  # a link this much stronger than RELATED has the weight 1
+SILENCE_PENALTY, _AGE_PENALTY, _RELATED_PENALTY = 0.2, 0.2, 0.7
+_OWN_DISCOUNT, _MIN_STANDING = 0.7, 0.05
 
 
 def lesson_id(thread_id: str) -> str:
@@ -34,7 +36,7 @@ class Lessons:
         self.index, columns, arrays = index, index.columns, index.arrays
         self.threads = index.members(Pool.THREAD)
         self.teaches = self.threads & (columns["words"] >= MIN_WORDS)
-        # Time runs by the team's latest review, so a quiet project forgets nothing.
+        # Age is counted back from the latest thread, so lessons do not fade in an idle project.
         times = np.where(self.threads, columns["raised"], 0)
         now = min(times.max(initial=0), index.head.written_at.timestamp())
         self.age = np.where(times > 0, np.maximum(now - times, 0), 0) / _YEAR
@@ -48,10 +50,8 @@ class Lessons:
         self._targets, self._strengths = np.where(is_known, targets, 0), strengths * is_known
         self._counts = arrays["link_counts"][links] & is_known
         self.recurrence = self._by_thread(np.add, self._counts.astype(np.int32))  # in MRs
-        self._nearness = (
-            np.clip((np.arange(256, dtype=np.float32) - RELATED) / 25, 0, 1)[self._strengths] ** 2
-        )
-
+        link_weights = np.clip((np.arange(256, dtype=np.float32) - RELATED) / _FULL_LINK, 0, 1)
+        self._nearness = link_weights[self._strengths] ** 2
         decisions = [
             one
             for one in index.head.curation
@@ -91,7 +91,7 @@ class Lessons:
     @cached_property
     def faded(self) -> Array:
         faded = np.asarray((self.recurrence >= MIN_MRS) & (self.silence >= _FADED_SILENCE))
-        # An unusual wording goes with the rest of its concern, unless it is recent.
+        # An old thread also fades when most of the threads like it have.
         faded |= (2 * self.around(faded) > np.maximum(self.around(self.threads) - 1, 1)) & (
             self.age > _SETTLED_YEARS
         )
@@ -130,7 +130,7 @@ class Lessons:
 
     @cached_property
     def _origins(self) -> Array:
-        """For each thread, the first that said all but the same, however long ago.
+        """For each thread, the earliest one with almost the same comment.
 
         Links reach only so far back, so a much-repeated comment is followed link by link.
         """
@@ -143,10 +143,10 @@ class Lessons:
     def distinct(
         self, turns: Sequence[Array], after: Iterable[int] = (), apart: int = SIMILAR
     ) -> Iterator[int]:
-        """Threads, one for each concern, and none of the concerns of `after`.
+        """The best thread of each concern, leaving out the concerns of the threads in `after`.
 
-        Each set of scores in turn gives its best; all must rule out the same threads. A link of
-        the strength `apart` makes two threads one concern.
+        The arrays in `turns` take turns to pick, and must have -inf in the same places. Threads
+        linked at least as strongly as `apart` are one concern.
         """
         is_said = np.zeros(self.index.size, bool)
         penalties = np.zeros(self.index.size, np.float32)
@@ -180,10 +180,10 @@ class Lessons:
         """How much the team asks for each concern nowadays, on a log scale."""
         alike = self.freshness[self._targets] * self._counts * self._nearness
         # A thread's own full weight would favour whatever was said last.
-        others = np.maximum(self._by_thread(np.add, alike) - 0.7 * self.freshness, 0)
+        others = np.maximum(self._by_thread(np.add, alike) - _OWN_DISCOUNT * self.freshness, 0)
         weights = others * np.sqrt(self.recurrence)
-        # Of a concern's wordings, a recent one is the likeliest to hold still.
-        return np.asarray(np.log(weights + 0.05) - 0.2 * np.log1p(self.age))
+        # Prefer a recent wording: it is the likeliest to be still valid.
+        return np.asarray(np.log(weights + _MIN_STANDING) - _AGE_PENALTY * np.log1p(self.age))
 
     def top(self, faded: bool = False) -> Iterator[int]:
         """The pinned lessons, then the live ones, or else the faded ones, by standing."""
@@ -192,7 +192,7 @@ class Lessons:
         if not faded:
             yield from self.pinned
         eligible = self.teaches & (self.recurrence >= MIN_MRS) & (self.faded == faded)
-        scores = self.standing if faded else self.standing - 0.2 * self.silence
+        scores = self.standing if faded else self.standing - SILENCE_PENALTY * self.silence
         for position in self.distinct([np.where(eligible, scores, -np.inf)], self.pinned):
             if len(self.occasions(position)) >= MIN_MRS:
                 yield position

@@ -68,7 +68,7 @@ def _same_point(
 
 
 def _precedent(earlier: list[_Earlier]) -> Precedent:
-    """The team's latest word on such code stands."""
+    """Only the latest outcome on the same code can be a dismissal that counts."""
     latest = next((one for one in earlier if one.closeness >= _SAME_CODE), None)
     dismissed = None
     if latest and latest.entry.outcome == "dismissed":

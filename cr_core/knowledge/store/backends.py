@@ -55,7 +55,7 @@ def check_format(found: int | str, place: object) -> None:
 
 
 class ProjectHandle(Protocol):
-    """A writer's hold on one project."""
+    """A project that is open for writing."""
 
     @property
     def database(self) -> Database: ...
@@ -64,7 +64,7 @@ class ProjectHandle(Protocol):
         """Where to write a new index. Once the block ends, it is the only one."""
 
     def compact(self, generation: int, rows: Iterable[Row]) -> None:
-        """Leave no trace of source rows other than these."""
+        """Keep only these source rows, and erase deleted ones from the disk."""
 
 
 class Store(Protocol):
@@ -128,7 +128,7 @@ class _ServerSource(NamedTuple):
 
 
 class Folder:
-    """Lite admits one process, so only the writer opens these databases; readers open copies."""
+    """A store on disk. Only one process may open a Lite database, so readers open copies."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -211,9 +211,8 @@ class _FolderSource:
         with _next(self._folder, "source", generation) as database:
             database.ensure(self._names.source)
             database.put(self._names.source, rows)
-        self.database = self._stack.enter_context(
-            open_lite(_numbered(self._folder, "source", generation))
-        )
+        compacted = _numbered(self._folder, "source", generation)
+        self.database = self._stack.enter_context(open_lite(compacted))
 
 
 def _numbered(folder: Path, part: str, generation: int) -> Path:

@@ -12,7 +12,7 @@ _PLAIN_SEGMENT = re.compile(r"(?!api$|v\d+$)[^\W\d][\w.-]*")
 _DECLARED = re.compile(
     r"^[ \t]*(?:def|func|function|fun|fn|public|async|export)\b[^=\n]*?\b(\w+)\(", re.MULTILINE
 )
-_WEAK = 0.5  # one such match is no evidence; two are
+_WEAK = 0.5  # it takes two such matches to select a document
 
 
 def key_terms(keys: Iterable[str]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """What an index holds: the part that its builder and its readers must agree on.
 
-Entries are numbered by the time they became known, so the knowledge of any moment is a prefix.
+Entries are numbered in the order they became known, so an earlier state is the first N of them.
 """
 
 import re
@@ -51,7 +51,7 @@ COLUMNS = np.dtype(
         ("outcome", "i1"),
         ("file_type", "<u4"),
         ("words", "u1"),
-        ("id", "<u4"),  # as `term_id` gives it; a lesson goes by its thread's
+        ("id", "<u4"),  # as `term_id` gives it; a lesson has the id of its thread
     ]
 )
 OUTCOMES = {"dismissed": -1, "none": 0, "acted": 1}
@@ -92,7 +92,7 @@ ANY_TYPE = 0
 
 @lru_cache(maxsize=10_000)
 def file_type(path: str, language: str = "") -> int:
-    """SQL is written inside every language, and an unknown name must not hide an entry."""
+    """An id for the family of languages. SQL and unknown language names give ANY_TYPE."""
     if path:
         suffix = PurePosixPath(path).suffix[1:].lower()
         return term_id("." + (_FAMILY_OF.get(suffix) or suffix))

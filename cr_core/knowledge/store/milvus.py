@@ -66,7 +66,7 @@ class Database:
             return getattr(self._client, method)(*args, **{"timeout": _CALL_SECONDS} | options)
 
     def _read(self, method: str, name: str, *args: Any, **options: Any) -> Any:
-        """Loading takes more than a review's rights, so it is tried only where it is needed."""
+        """Loads the collection only if a read fails for that: a review's user may not load."""
         try:
             return self._call(method, name, *args, **options, **_FRESH)
         except KnowledgeError as error:

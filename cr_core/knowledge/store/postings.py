@@ -1,6 +1,6 @@
 """Sparse weights by term, in pages, so that a search fetches only the terms that it has.
 
-Lite rebuilds its own sparse index, in Python, in every process that searches it.
+Milvus's own sparse index is not used: Lite rebuilds it, slowly, in each process that searches.
 """
 
 import math
@@ -20,7 +20,7 @@ _SATURATION, _LENGTH_EFFECT = 2.0, 0.75  # BM25's k1 and b
 
 
 def rarity(count: Array | int, total: int) -> Array:
-    """Lucene's IDF, smoothed: a word is not common for being in all of four comments."""
+    """Lucene's IDF, as if there were _UNSEEN more entries, so that it works in a tiny store."""
     return np.asarray(np.log1p((total + _UNSEEN - count + 0.5) / (count + 0.5)))
 
 

@@ -40,7 +40,7 @@ class _Commit(NamedTuple):
 
 
 class _Undone(Tree):
-    """The head as it would be without the person's lines, which no commit holds."""
+    """The head without the person's changes. No commit has this state, so it is built here."""
 
     def __init__(self, head: Tree, contents: dict[str, bytes | None]) -> None:
         super().__init__()
@@ -86,7 +86,7 @@ def author_change(repository: Repository, name: str, since: str, until: str | No
 
 
 def _history(repository: Repository, head: str) -> list[_Commit]:
-    """Parents first. git's own --since reads another date, and stops at one wrong clock."""
+    """Parents first. Not git's --since, which uses commit dates and stops at a misdated one."""
     layout = "--format=%H%n%P%n%at%n%aN%n%aE"
     records = repository.paths("log", "-z", "--topo-order", "--reverse", layout, head, "--")
     return [
@@ -194,7 +194,7 @@ def _edits(head: GitTree, commits: list[_Commit]) -> dict[str, list[Edit]]:
 
 
 def _renamed(head: GitTree, oldest: _Commit, paths: set[str]) -> dict[str, str]:
-    """What these paths were renamed to, at last."""
+    """The final name of each of these paths that was renamed."""
     options = ("-z", "--format=", "--name-status", "--find-renames", "--diff-filter=R")
     span = _span(head, oldest)
     fields = head.repository.paths("log", *options, "--topo-order", "--reverse", *span, "--")

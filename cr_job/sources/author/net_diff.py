@@ -61,7 +61,7 @@ def _trace(rows: list[str], edits: Sequence[Edit]) -> tuple[set[int], list[_Remo
     """The numbers of the person's surviving lines, and what they removed of others' lines."""
     own: set[int] = set()
     removals = []
-    lost: Counter[str] = Counter()  # own lines that did not last; removing one is no change
+    lost: Counter[str] = Counter()  # own lines that are gone now: removing those is no net change
     for edit in edits:
         now = _numbers_now(len(rows), edit)
         survivors = list(now)
