@@ -111,9 +111,8 @@ def read_archive(path: Path, project: str | None, default: str) -> dict[str, Loa
             load = loads[project or row.project.strip().strip("/") or default]
             if isinstance(row, ExportRow):
                 load.entries += filter(None, [row.entry])
-                load.forgotten += Forgotten.model_validate_json(
-                    row.state.pop(FORGOTTEN, "{}")
-                ).marks
+                forgotten = Forgotten.model_validate_json(row.state.pop(FORGOTTEN, "{}"))
+                load.forgotten += forgotten.marks
                 # A refresh cursor is valid only for the project that it came from.
                 load.state |= row.state if project in (None, row.project) else {}
             elif row.is_bot or not row.body.strip():

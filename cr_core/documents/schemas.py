@@ -43,23 +43,17 @@ class Schemas:
         for layer in reversed(self._layers(schema)):
             facts |= layer
         facts |= mapping(schema) | (about or {})
-        forms = [
-            self._follow(form)[0] for form in sequence(facts.get("anyOf") or facts.get("oneOf"))
-        ]
+        alternatives = sequence(facts.get("anyOf") or facts.get("oneOf"))
+        forms = [self._follow(form)[0] for form in alternatives]
         if len(real := [form for form in forms if form.get("type") != "null"]) == 1:
             facts = real[0] | facts  # OpenAPI 3.1 writes "nullable" as an alternative
         holders = [facts, self._follow(facts.get("items"))[0], *forms]
-        values = dict.fromkeys(
-            scalar(v) or "null" for h in holders for v in sequence(h.get("enum"))
-        )
+        values = [scalar(v) or "null" for h in holders for v in sequence(h.get("enum"))]
+        constraints = {_words(key): scalar(facts.get(key)) for key in _CONSTRAINTS}
         notes = [
             scalar(facts.get("description")),
-            f"one of: {', '.join(values)}" if values else "",
-            *(
-                f"{_words(key)}: {scalar(facts[key])}"
-                for key in _CONSTRAINTS
-                if scalar(facts.get(key))
-            ),
+            f"one of: {', '.join(dict.fromkeys(values))}" if values else "",
+            *(f"{name}: {value}" for name, value in constraints.items() if value),
             *(_words(flag) for flag in _FLAGS if is_set(facts, flag)),
         ]
         return [name, self.type_of(schema), required, "; ".join(filter(None, notes))]

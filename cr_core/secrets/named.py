@@ -167,9 +167,8 @@ def _is_strong(value: str, is_password: bool) -> bool:
         return is_password or len(value) >= 12
     if not _is_words(value):
         return bool(compiled(r"\d|[A-Za-z][!@#$%^&][A-Za-z]").search(value))
-    if compiled(r"\A[A-Za-z_]\w*(?:\.|->|::)[A-Za-z_]|(?i:int|sha|base|float|utf)\d+\Z").search(
-        value
-    ):
+    member_or_type = r"\A[A-Za-z_]\w*(?:\.|->|::)[A-Za-z_]|(?i:int|sha|base|float|utf)\d+\Z"
+    if compiled(member_or_type).search(value):
         return False
     return bool(compiled(r"[A-Za-z_-]\d{3}|\d[A-Za-z]+\d|\d!|\A[a-z\d]{24,}\Z").search(value))
 

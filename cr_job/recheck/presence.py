@@ -47,9 +47,8 @@ class FileVersion:
         """Whether the finding came from the secret scan or from a rule that can be run again."""
         if finding.detector != "rule":
             return finding.detector == "secret"
-        return (
-            any(rule.id == finding.rule_id for rule in self.rules.rules) and self._fired is not None
-        )
+        has_rule = any(rule.id == finding.rule_id for rule in self.rules.rules)
+        return has_rule and self._fired is not None
 
     def hits(self, finding: Finding) -> list[range]:
         """Where its rule fires or, failing a rule, where its quote stands."""

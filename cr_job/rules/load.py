@@ -122,11 +122,8 @@ def _validate_detector(rule: Rule) -> None:
         unbound = [name for name in references if not expressions.has_group(pattern, name)]
     elif rule.detector == "ast":
         structure.validate(rule)
-        bound = structure.METAVARIABLE.findall(
-            f"{rule.pattern} {rule.rule} {rule.constraints} {rule.utils}"
-        )
-        unbound = [
-            n for n in structure.METAVARIABLE.findall(" ".join(rule.rewrite)) if n not in bound
-        ]
+        names = structure.METAVARIABLE.findall
+        bound = names(f"{rule.pattern} {rule.rule} {rule.constraints} {rule.utils}")
+        unbound = [name for name in names(" ".join(rule.rewrite)) if name not in bound]
     if unbound:
         raise ValueError(f"rewrite: the rule captures nothing as `{unbound[0]}`")

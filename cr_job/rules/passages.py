@@ -59,11 +59,7 @@ def runs(passage: Passage, numbers: list[int]) -> Iterator[Passage]:
         yield Passage(run[0], [passage.line(number) for number in run])
 
 
-def bare(line: Line) -> str:
-    return _bare(line.text)
-
-
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     return text.removesuffix("\r").removeprefix("\ufeff")
 
 
@@ -71,13 +67,13 @@ def passages(file: FileDiff, head: Tree) -> list[Passage]:
     hunks = [lines for hunk in file.hunks if (lines := side_lines(hunk, "new"))]
     source = head.read(file.path)
     if source is not None and len(source) <= MAX_SOURCE_CHARS:
-        whole = Passage(1, _bare(source).replace("\r\n", "\n").split("\n"), is_whole=True)
+        whole = Passage(1, bare(source).replace("\r\n", "\n").split("\n"), is_whole=True)
         if all(_agrees(line, whole) for lines in hunks for line in lines):
             return [whole]
-    return [Passage(lines[0].new, [bare(line) for line in lines]) for lines in hunks]
+    return [Passage(lines[0].new, [bare(line.text) for line in lines]) for lines in hunks]
 
 
 def _agrees(line: Line, whole: Passage) -> bool:
-    shown, is_blanked, _ = bare(line).partition(REDACTED)
+    shown, is_blanked, _ = bare(line.text).partition(REDACTED)
     real = whole.line(line.new)
     return real.startswith(shown) if is_blanked else real == shown

@@ -47,7 +47,7 @@ class _Subject:
 
     @cached_property
     def added_text(self) -> str:
-        return "\n".join(map(bare, self.added.values()))
+        return "\n".join(bare(line.text) for line in self.added.values())
 
     @cached_property
     def is_blanked(self) -> bool:
@@ -98,11 +98,8 @@ def _findings(
     rule: Rule, subject: _Subject, configs: dict[tuple[str, str], Any]
 ) -> Iterator[Finding]:
     searcher = Searcher(len(subject.added_text))
-    if (
-        rule.trigger
-        and not subject.is_blanked
-        and not searcher.occurs(rule.trigger, subject.added_text)
-    ):
+    trigger = None if subject.is_blanked else rule.trigger  # it may match the blanked text
+    if trigger and not searcher.occurs(trigger, subject.added_text):
         return
     by_line: dict[int, tuple[Passage, list[Match]]] = {}
     for passage, numbers in subject.passages:

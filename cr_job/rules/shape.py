@@ -1,7 +1,6 @@
 """Refusing YAML that would never finish loading."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 import yaml
 
@@ -11,47 +10,29 @@ MAX_CHARS = 10_000_000  # with every alias written out
 MAX_DEPTH = 60
 
 
-@dataclass
-class _Open:
-    """A list or a mapping whose end has not been read yet."""
-
-    anchor: str | None
-    chars_before: int
-
-
-@dataclass
-class _Reader:
-    stack: list[_Open] = field(default_factory=list)
-    sizes: dict[str | None, int] = field(default_factory=dict)
-    chars: int = 0
-
-    def problem(self, event: yaml.Event) -> str | None:
-        if isinstance(event, yaml.CollectionEndEvent):
-            closed = self.stack.pop()
-            self.sizes[closed.anchor] = self.chars - closed.chars_before
-        if not isinstance(event, yaml.NodeEvent):
-            return None
-        if isinstance(event, yaml.AliasEvent):
-            if any(parent.anchor == event.anchor for parent in self.stack):
-                return "this alias is inside its own anchor"
-            self.chars += self.sizes.get(event.anchor, 0)
-        elif isinstance(event, yaml.ScalarEvent):
-            self.sizes[event.anchor] = len(event.value) + 10
-            self.chars += self.sizes[event.anchor]
-        else:
-            self.stack.append(_Open(event.anchor, self.chars))
-            self.chars += 10
-        if len(self.stack) > MAX_DEPTH:
-            return f"it is nested more than {MAX_DEPTH} levels deep"
-        if self.chars > MAX_CHARS:
-            return f"with its aliases written out, it is over {MAX_CHARS // 10**6} MB"
-        return None
-
-
 def check_shape(text: str, name: str) -> None:
-    reader = _Reader()
+    unclosed: list[tuple[str | None, int]] = []  # lists and mappings: anchor, characters before
+    sizes: dict[str | None, int] = {}  # by anchor
+    chars = 0
     with suppress(yaml.YAMLError):  # loading it reports that
         for event in yaml.parse(text, yaml.CSafeLoader):
-            if cause := reader.problem(event):
-                assert event.start_mark
-                raise UsageError(f"{name}: line {event.start_mark.line + 1}: {cause}")
+            assert event.start_mark
+            where = f"{name}: line {event.start_mark.line + 1}"
+            if isinstance(event, yaml.CollectionStartEvent):
+                unclosed.append((event.anchor, chars))
+                chars += 10
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, before = unclosed.pop()
+                sizes[anchor] = chars - before
+            elif isinstance(event, yaml.ScalarEvent):
+                sizes[event.anchor] = len(event.value) + 10
+                chars += sizes[event.anchor]
+            elif isinstance(event, yaml.AliasEvent):
+                if any(anchor == event.anchor for anchor, _ in unclosed):
+                    raise UsageError(f"{where}: this alias is inside its own anchor")
+                chars += sizes.get(event.anchor, 0)
+            if len(unclosed) > MAX_DEPTH:
+                raise UsageError(f"{where}: it is nested more than {MAX_DEPTH} levels deep")
+            if chars > MAX_CHARS:
+                limit = f"{MAX_CHARS // 10**6} MB"
+                raise UsageError(f"{where}: with its aliases written out, it is over {limit}")

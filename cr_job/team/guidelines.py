@@ -30,9 +30,8 @@ def load_guidelines(policy: Tree, config: Config, tokens: int) -> list[tuple[str
     for name in names:
         text = redact(read_team_file(policy, name) or "").replace("\r\n", "\n").strip()
         paragraphs = text.split("\n\n")
-        is_about_process = sum(map(bool, map(_PROCESS.search, paragraphs))) > max(
-            1, len(paragraphs) / 2
-        )
+        on_process = [paragraph for paragraph in paragraphs if _PROCESS.search(paragraph)]
+        is_about_process = len(on_process) > max(1, len(paragraphs) / 2)
         if is_about_process or estimate_tokens(text) > tokens:
             text = "\n".join(within(tokens, _directives(text)))
         if text:
@@ -49,10 +48,7 @@ def _directives(text: str) -> list[str]:
         if first.startswith("#") or re.fullmatch(r"[=~-]{4,}", rest):
             heading, block = first, rest
         is_lead_in = block.rstrip("* \n").endswith((":", "："))  # of code, which is left out
-        if (
-            _DIRECTIVE.search(block)
-            and not is_lead_in
-            and not _PROCESS.search(f"{heading} {block}")
-        ):
+        is_about_process = _PROCESS.search(f"{heading} {block}")
+        if _DIRECTIVE.search(block) and not (is_lead_in or is_about_process):
             kept.append(" ".join(block.split()))
     return kept

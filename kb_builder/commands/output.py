@@ -30,4 +30,4 @@ def print_hit(label: str, hit: Hit) -> None:
 
 def _shortened(text: str) -> str:
     lines = [line for line in textwrap.dedent(text).splitlines() if line.strip()]
-    return "\n".join(lines[:_MAX_LINES] + ["…"] * (len(lines) > _MAX_LINES))
+    return "\n".join(lines if len(lines) <= _MAX_LINES else [*lines[:_MAX_LINES], "…"])

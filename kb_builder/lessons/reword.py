@@ -37,9 +37,7 @@ def reworded(settings: Settings, lessons: Sequence[Lesson]) -> list[str | None]:
 
 
 async def _ask(settings: Settings, comments: list[list[str]]) -> list[str]:
-    system = (
-        resources.files("kb_builder.lessons").joinpath("reword.txt").read_text(encoding="utf-8")
-    )
+    system = resources.files("kb_builder.lessons").joinpath("reword.txt").read_text("utf-8")
     async with model_client(settings) as client:
         model = await client.served()
         prompts = (Prompt(system, "\n".join(f"- {one}" for one in said)) for said in comments)

@@ -93,12 +93,8 @@ def percent(share: float | None) -> str:
 
 
 def _counts(findings: Sequence[Entry]) -> dict[str, int]:
-    outcomes = Counter(finding.outcome for finding in findings)
-    return {
-        "findings": len(findings),
-        "acted": outcomes["acted"],
-        "dismissed": outcomes["dismissed"],
-    }
+    seen = Counter(finding.outcome for finding in findings)
+    return {"findings": len(findings), "acted": seen["acted"], "dismissed": seen["dismissed"]}
 
 
 def _grouped(

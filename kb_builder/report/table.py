@@ -28,9 +28,8 @@ def print_tables(statistics: Statistics) -> None:
     line = f"{statistics.merge_requests:,} merge requests, {statistics.comments:,} review comments"
     line += f", {total.findings:,} findings"
     if total.findings:
-        line += (
-            f": {percent(total.acted_share)} acted on, {percent(total.dismissed_share)} dismissed"
-        )
+        acted, dismissed = percent(total.acted_share), percent(total.dismissed_share)
+        line += f": {acted} acted on, {dismissed} dismissed"
     console.print(line)
     for table in _tables(statistics):
         if table.row_count:

@@ -5,7 +5,7 @@ occur in a text can affect how it is split, so those are looked up in a sorted, 
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +49,9 @@ class Vocabulary:
         found = zip(pieces, ranks["score"].tolist(), strict=True)
         tokenizer.model = Unigram([*first, *found], model["unk_id"], False)
         ids = [*range(len(first)), *ranks["id"].tolist()]
-        return [
-            [id_ if special else ids[id_] for id_, special in _marked(tokenizer.encode(text))]
-            for text in texts
-        ]
+        encodings = map(tokenizer.encode, texts)
+        marked = (zip(e.ids, e.special_tokens_mask, strict=True) for e in encodings)
+        return [[id_ if special else ids[id_] for id_, special in text] for text in marked]
 
     def _pieces_in(self, texts: Sequence[str], tokenizer: Any) -> tuple[list[str], Any]:
         table = np.load(self._folder / _PIECES, mmap_mode="r")
@@ -77,7 +76,3 @@ class Vocabulary:
         chosen = sorted(rows)
         ranks = np.load(self._folder / _RANKS, mmap_mode="r")[chosen]
         return [piece.decode() for piece in table[chosen].tolist()], ranks
-
-
-def _marked(encoding: Any) -> Iterator[tuple[int, int]]:
-    return zip(encoding.ids, encoding.special_tokens_mask, strict=True)

@@ -1,11 +1,11 @@
 """One project's live index, as of one moment."""
 
 import io
+import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
-from pydantic import BaseModel
 
 from cr_core.errors import KnowledgeError
 from cr_core.knowledge.embedding.embedder import Vectors
@@ -16,10 +16,6 @@ from cr_core.knowledge.store.milvus import Database
 from cr_core.knowledge.store.postings import Postings
 
 
-class _Versioned(BaseModel):
-    format: int
-
-
 class IncompleteIndex(KnowledgeError):
     """Rows that the head names are gone: a rebuild replaced them, or they were lost."""
 
@@ -28,7 +24,7 @@ def read_head(database: Database, project: str) -> Head | None:
     value = database.get(names_of(project).tables, [HEAD_KEY]).get(HEAD_KEY)
     if value is None:
         return None
-    check_format(_Versioned.model_validate_json(value).format, project)
+    check_format(json.loads(value)["format"], project)
     return Head.model_validate_json(value)
 
 
