@@ -38,10 +38,20 @@ class ModelError(Error):
     pass
 
 
-class GitLabError(Error):
+class ForgeError(Error):
+    """A request to the code host failed."""
+
+    is_gone = False  # what it names does not exist
+    is_invalid = False  # its content was refused
+    is_transient = False  # it may succeed if sent again, and a write may have been saved
+
+
+class GitLabError(ForgeError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status  # None: no answer came
+        self.is_gone, self.is_invalid = status == 404, status in (400, 422)
+        self.is_transient = status is None or status >= 500
 
 
 def refuse_untrusted(error: Exception, url: str) -> None:

@@ -1,17 +1,17 @@
 """Reviews run inside the test process, for tests that need many. The knowledge base is left out."""
 
 import asyncio
-from contextlib import chdir
 
 from cr_core.git.repository import Repository
 from cr_core.gitlab.client import GitLab
 from cr_core.settings import Settings
+from cr_job.app.reviewer import CommandReviewer
 from cr_job.domain.options import Options
 from cr_job.engine.connect import connect_and_review
 from cr_job.engine.knowledge.child_process import KnowledgeProcess
 from cr_job.forges.gitlab.merge_request import MergeRequest
 from cr_job.sources.git import branch_change
-from cr_job.threads.sync import Job
+from cr_job.threads.sync import sync_review
 
 
 def review_branch(repo, model, settings=None, **options):
@@ -23,13 +23,19 @@ def review_branch(repo, model, settings=None, **options):
 
 
 def review_mr(mr, model, folder=None, post=True, settings=None, **options):
+    return asyncio.run(sync_mr(mr, model, folder, post, settings, **options))
+
+
+async def sync_mr(mr, model, folder=None, post=True, settings=None, **options):
     """As the pipeline's job does, in `folder` (by default the project's own repository)."""
     server = mr.project.server
     given = {"gitlab_url": server.url, "gitlab_token": server.token, "model_url": model.url}
     settings = Settings(**given | (settings or {}))
-    with chdir(folder or mr.project.repo.path):
-        request = MergeRequest(GitLab(settings), mr.project.id, mr.iid)
-        return Job(request, settings, _options(options), post, in_pipeline=True).run()
+    checkout = Repository.containing(folder or mr.project.repo.path)
+    forge = MergeRequest(GitLab(settings), mr.project.id, mr.iid, checkout, may_fetch=True)
+    with KnowledgeProcess(settings) as knowledge:
+        reviewer = CommandReviewer(settings, _options(options), knowledge)
+        return (await sync_review(forge, reviewer, post=post, may_skip=True)).review
 
 
 def _options(options):

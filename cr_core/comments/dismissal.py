@@ -1,18 +1,26 @@
-"""What a person's reply or reaction says about a review comment."""
+"""Whether a review comment was dismissed: the one policy of the job, the refresh and the backtest.
+
+A member who is not a bot dismisses a comment by a thumbs-down, or by a reply such as "false
+positive". The merge request's author may dismiss a person's comment, but not a finding.
+"""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cr_core.comments.thread import Thread, User
 
 THUMBS_DOWN = "thumbsdown"
-MAX_REPLY_CHARACTERS = 5000  # a verdict comes first; what follows so far down is a pasted log
+MAX_REPLY_CHARACTERS = 5000  # a verdict comes early; the rest is usually a pasted log
 
 _QUOTED = re.compile(r'(?s:```.*?```)|(?m:^ *>.*)|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|「[^「」\n]*」')
 _CLAUSE = re.compile(r"(?:[^.,;:!?\n。，；：！？(（—-]|(?<! )-)+[?？]?")
-# What may come before a verdict in its clause. "A retry won't fix it" has another subject.
+# A verdict must be about the comment: "this won't fix" counts, "a retry won't fix it" does not.
 _SUBJECT = (
     r"(?:^|\b(?:this|that|it|these|those|i|we|rule|comment|finding|warning)\b"
     r"(?:'s| is| are| was| looks like| seems| do (?:this|that|it))? ?)(?:just |clearly )?(?:an? )?"
 )
-# A verdict ends its clause, or goes on with a reason. "Not a problem of the parser" is none.
+# A verdict must end its clause or be followed by a reason, unlike "not a problem of the parser".
 _VERDICT = re.compile(
     _SUBJECT + r"(?:false[ -](?:positive|alarm)s?|(?:won'?t|will not)[ -]?(?:fix|change)"
     r"|by design|on purpose|(?:not|isn't) (?:a |an )?(?:real |actual )?(?:bug|issue|problem)"
@@ -30,7 +38,7 @@ _HEDGE = re.compile(
     r"|other|rest|says?|said|none|nothing|neither|far from)\b|n't\b"
     r"|[不非没未别]|是否|如果|可能|也许|或许|其他|其它|其余|避免|防止|导致|会|说|什么|为啥|怎么|难道"
 )
-# Anywhere in a reply, these show that the comment was taken up, or that its author is in doubt.
+# Anywhere in a reply, these show that the comment was accepted, or that the writer is unsure.
 _CONCESSION = re.compile(
     r"\b(?:fixed|done|addressed|updated|changed|added|removed|now|anymore|thought|agreed?"
     r"|(?:good|nice|great) (?:catch|point|find)|(?:you're|you are|it's|is) right|valid point"
@@ -39,6 +47,32 @@ _CONCESSION = re.compile(
     r"|已经?(?:修|改|处理|加|补|调整)|[改修]好|[加补删]了|(?<![不用要需必修])修?改了|确实|的确|以为|现在|之后|改完"
     r"|有道理|说得对|说的对|我来?[改修]|[改修]一下|[改修]下|马上|稍后|但|不过|不确定"
 )
+
+
+class Dismissal(NamedTuple):
+    by: User
+    reason: str
+
+
+def find_dismissal(
+    thread: Thread,
+    mr_author: User | None,
+    is_member: Callable[[User], bool],
+    resolving_counts: bool = False,
+) -> Dismissal | None:
+    """Resolving takes a finding off the gate, but is no evidence that the finding was wrong."""
+    is_finding = thread.marker is not None
+    if thread.line_changed and not is_finding:
+        return None  # whatever was said, the author did as the reviewer asked
+    objections = [Dismissal(r.author, r.body) for r in thread.replies if is_dismissing(r.body)]
+    if resolving_counts and thread.resolved and thread.resolver and not thread.resolved_by_push:
+        objections.append(Dismissal(thread.resolver, "resolved"))
+    objections += [Dismissal(user, "👎") for user in thread.thumbs_down]
+
+    def may_dismiss(user: User) -> bool:
+        return not (user.is_bot or (is_finding and user == mr_author)) and is_member(user)
+
+    return next((objection for objection in objections if may_dismiss(objection.by)), None)
 
 
 def is_dismissing(reply: str) -> bool:

@@ -36,7 +36,7 @@ def back_off(attempt: int) -> None:
 
 
 class _TrustingAdapter(HTTPAdapter):
-    """Adds the system's and the runner's authorities to the ones that requests brings."""
+    """Trusts the system's and the runner's certificate authorities as well as requests' own."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -92,7 +92,7 @@ class GitLab:
     """Routes are relative to /api/v4. Failures raise GitLabError; a refused token, UsageError."""
 
     def __init__(self, settings: Settings, as_job: bool = False) -> None:
-        """`as_job` uses CI_JOB_TOKEN, by which GitLab records the pipeline behind an upload."""
+        """`as_job` uses CI_JOB_TOKEN, so that GitLab records which pipeline made an upload."""
         if not settings.server_url:
             raise UsageError("set CR_GITLAB_URL to the GitLab that CR_GITLAB_TOKEN belongs to")
         if not settings.gitlab_token:
@@ -119,7 +119,7 @@ class GitLab:
         try:
             return self.request("GET", route, query=query)
         except GitLabError as error:
-            if error.status == 404:
+            if error.is_gone:
                 return None
             raise
 
@@ -146,7 +146,7 @@ class GitLab:
     def graphql(self, query: str, **variables: Any) -> Any:
         body = {"query": query, "variables": variables}
         answer = _json(self.request("POST", f"{self.url}/api/graphql", body=body))
-        # A record that lacks a required value, as an imported one may, is null in the answer.
+        # An imported record may lack a required field. It comes as null; the rest is usable.
         messages = [error["message"] for error in answer.get("errors") or []]
         if causes := [text for text in messages if not text.startswith("Cannot return null")]:
             raise GitLabError("GitLab refused a query: " + "; ".join(dict.fromkeys(causes)))
@@ -192,10 +192,11 @@ class GitLab:
                 raise UsageError(
                     f"GitLab refused the token ({cause}); has it expired? {self._token_help}"
                 )
-            may_pass = status == 429 or (repeatable and (status is None or status >= 500))
-            if not may_pass or attempt + 1 == ATTEMPTS:
-                answer = f"{status}: {cause}" if status else cause
-                raise GitLabError(f"GitLab, {method} {route}: {answer}", status)
+            answer = f"{status}: {cause}" if status else cause
+            failure = GitLabError(f"GitLab, {method} {route}: {answer}", status)
+            may_retry = status == 429 or (repeatable and failure.is_transient)
+            if not may_retry or attempt + 1 == ATTEMPTS:
+                raise failure
             if wait is not None:
                 log.info("GitLab's rate limit was reached; waiting %s s", wait)
                 time.sleep(wait)

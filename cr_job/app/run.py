@@ -1,25 +1,36 @@
-"""From what the command line names to a finished review and its reports."""
+"""From what the command line names to a finished review and its reports.
 
+The imports inside functions keep httpx, python-gitlab, Jinja and the engine from the runs that do
+not need them.
+"""
+
+import asyncio
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from cr_core.errors import Error, ExitCode, UsageError
 from cr_core.git.project import current_project
+from cr_core.git.repository import Repository
+from cr_core.git.trees import WorkTree
 from cr_core.llm.prompt import Prompt
 from cr_core.settings import Settings
 from cr_core.text.control_characters import printable
+from cr_job.app.local_review import review_locally
+from cr_job.app.reviewer import CommandReviewer
+from cr_job.app.target import Target
 from cr_job.domain.change import Change
-from cr_job.domain.options import Options, Target
+from cr_job.domain.options import Options
 from cr_job.domain.review import Review
+from cr_job.engine.knowledge.child_process import KnowledgeProcess
 from cr_job.engine.new_review import new_review
 from cr_job.engine.select.limits import TooLarge
+from cr_job.forges.gitlab.urls import parse_url
 from cr_job.render.outputs import Outputs
 from cr_job.sources import git as local
+from cr_job.sources.author.commits import author_change
 from cr_job.team.config import Config
-
-if TYPE_CHECKING:
-    from cr_job.threads.sync import Job
+from cr_job.threads.forge import Forge
 
 
 def require_model(settings: Settings, options: Options) -> None:
@@ -39,30 +50,27 @@ def run_review(target: Target, settings: Settings, options: Options, outputs: Ou
         check_webhook(settings)
     options = _with_project(target, settings, options)
     try:
-        review, is_news = _review(target, settings, options)
+        review, has_news = _review(target, settings, options)
     except UsageError:
         raise
     except Error as error:
-        review, is_news = _unfinished(options, str(error)), True
+        review, has_news = _unfinished(options, str(error)), True
     except BaseException as error:
         is_interrupt = isinstance(error, KeyboardInterrupt)
         outputs.write(_unfinished(options, "interrupted" if is_interrupt else "a bug; see the log"))
         raise
-    if notifies and is_news and (step := notify(review, settings)):
+    if notifies and has_news and (step := notify(review, settings)):
         review = review.model_copy(update={"steps": [*review.steps, step]})
     outputs.write(review)
     return review.exit_code
 
 
 def print_prompts(target: Target, settings: Settings, options: Options) -> None:
-    import asyncio
-
     from cr_core.llm.client import model_client
-    from cr_job.engine.knowledge.child_process import KnowledgeProcess
     from cr_job.engine.pipeline import first_prompts
 
     options = _with_project(target, settings, options)
-    job = _job(target, settings, options)
+    forge = _forge(target, settings)
 
     async def gather(change: Change) -> list[Prompt]:
         async with model_client(settings) if settings.model_url else nullcontext() as client:
@@ -72,7 +80,7 @@ def print_prompts(target: Target, settings: Settings, options: Options) -> None:
                 )
 
     try:
-        prompts = asyncio.run(gather(job.change() if job else _change(target, settings)))
+        prompts = asyncio.run(gather(forge.change() if forge else _local_change(target, settings)))
     except TooLarge as error:
         raise UsageError(str(error)) from error
     for index, prompt in enumerate(prompts, start=1):
@@ -83,50 +91,66 @@ def print_prompts(target: Target, settings: Settings, options: Options) -> None:
 
 def _review(target: Target, settings: Settings, options: Options) -> tuple[Review, bool]:
     """The review, and whether there is anything in it that people have not been told."""
-    if job := _job(target, settings, options):
-        return job.run(), job.has_news
-    from cr_job.app.local_review import review_locally
+    if forge := _forge(target, settings):
+        return _review_mr(forge, target, settings, options)
+    change = _local_change(target, settings)
+    with KnowledgeProcess(settings) as knowledge:
+        reviewer = CommandReviewer(settings, replace(options, as_cache=True), knowledge)
+        return asyncio.run(review_locally(change, reviewer)), True
 
-    return review_locally(
-        _change(target, settings), settings, replace(options, as_cache=True)
-    ), True
+
+def _review_mr(
+    forge: Forge, target: Target, settings: Settings, options: Options
+) -> tuple[Review, bool]:
+    from cr_job.threads.sync import SUPERSEDED, sync_review
+
+    in_pipeline, version = not target.mr, forge.version
+    if in_pipeline and _pipeline_head(settings) not in (None, version.head_sha):
+        change = Change([], title=version.title, url=version.url)
+        return new_review(change, Config(), options, []).failed("publish", SUPERSEDED), False
+    post = (target.post or in_pipeline) and not target.dry_run
+    with KnowledgeProcess(settings) as knowledge:
+        reviewer = CommandReviewer(settings, options, knowledge)
+        return asyncio.run(sync_review(forge, reviewer, post=post, may_skip=in_pipeline))
+
+
+def _pipeline_head(settings: Settings) -> str | None:
+    """In a merged-results pipeline or a merge train, CI_COMMIT_SHA is a temporary merge."""
+    ci = settings.ci
+    is_detached = ci.merge_request_event_type == "detached"
+    return ci.merge_request_source_branch_sha or (ci.commit_sha if is_detached else None)
 
 
 def _with_project(target: Target, settings: Settings, options: Options) -> Options:
     if options.project:
         return options
     if target.mr and settings.server_url:
-        from cr_job.forges.gitlab.merge_request import parse_url
-
         return replace(options, project=parse_url(target.mr, settings.server_url)[0])
     return replace(options, project=current_project(settings))
 
 
-def _job(target: Target, settings: Settings, options: Options) -> "Job | None":
+def _forge(target: Target, settings: Settings) -> Forge | None:
+    """The merge request to review, or None for a local change."""
     ci = settings.ci
     if not target.mr and (target.is_named or ci.merge_request_iid is None):
         if target.post:
             raise UsageError("--post needs --mr")
         return None
     from cr_core.gitlab.client import GitLab
-    from cr_job.forges.gitlab.merge_request import MergeRequest, parse_url
-    from cr_job.threads.sync import Job
+    from cr_job.forges.gitlab.merge_request import MergeRequest
 
-    gitlab = GitLab(settings)
+    gitlab, checkout = GitLab(settings), Repository.containing(Path.cwd())
     if target.mr:
-        mr = MergeRequest(gitlab, *parse_url(target.mr, gitlab.url))
-    else:
-        # A fork's pipeline runs in the fork, and the merge request is in the parent.
-        project = ci.merge_request_project_id or current_project(settings)
-        mr = MergeRequest(gitlab, project, ci.merge_request_iid or 0)
-    post = (target.post or not target.mr) and not target.dry_run
-    return Job(mr, settings, options, post, in_pipeline=not target.mr)
+        return MergeRequest(gitlab, *parse_url(target.mr, gitlab.url), checkout, may_fetch=False)
+    # A fork's pipeline runs in the fork, and the merge request is in the parent.
+    project = ci.merge_request_project_id or current_project(settings)
+    return MergeRequest(gitlab, project, ci.merge_request_iid or 0, checkout, may_fetch=True)
 
 
-def _change(target: Target, settings: Settings) -> Change:
+def _local_change(target: Target, settings: Settings) -> Change:
     if target.diff:
-        return local.patch_change(target.diff)
-    repository = local.current_repository()
+        return local.patch_change(target.diff, WorkTree.here())
+    repository = local.repository_at(Path.cwd())
     if target.base:
         return local.branch_change(repository, target.base, target.head or "HEAD")
     if target.commit:
@@ -134,8 +158,6 @@ def _change(target: Target, settings: Settings) -> Change:
     if target.staged:
         return local.staged_change(repository)
     if target.author and target.since:
-        from cr_job.sources.author.commits import author_change
-
         return author_change(repository, target.author, target.since, target.until)
     return local.working_change(repository, settings.ci.default_branch)
 

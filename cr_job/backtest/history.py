@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from cr_core.comments.dismissal import is_dismissing
 from cr_core.comments.markers import marker_name
 from cr_core.comments.substance import has_content
 from cr_core.errors import Error, GitLabError, UsageError
+from cr_core.git.repository import Repository
 from cr_core.git.trees import Tree, WorkTree
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.settings import Settings
@@ -18,7 +20,7 @@ from cr_job.backtest.cases import Comment, PastReview
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import trees_of, with_files
 from cr_job.rules import load_rules
-from cr_job.sources.git import current_repository
+from cr_job.sources.git import repository_at
 from cr_job.team.config import load_config
 
 _TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot")
@@ -33,7 +35,7 @@ def past_reviews(
         raise UsageError(f"the token cannot see a project {project}; give --project GROUP/NAME")
     newest = gitlab.pages(route, min(last, 100), state="merged", order_by="created_at", sort="desc")
     mrs = list(islice(newest, last))
-    policy = WorkTree(current_repository().root) if local_settings else None
+    policy = WorkTree(repository_at(Path.cwd()).root) if local_settings else None
     return (_or_failure(gitlab, project, mr, policy) for mr in mrs), len(mrs)
 
 
@@ -66,7 +68,13 @@ def _past_review(
     base, start, head = (version[f"{name}_commit_sha"] for name in ("base", "start", "head"))
     positions = [notes[0]["position"] for notes in threads]
     commented = (position[f"{name}_sha"] for position in positions for name in ("base", "head"))
-    trees = trees_of(gitlab, project, (base, start, head, *commented), may_fetch=False)
+    trees = trees_of(
+        gitlab,
+        project,
+        (base, start, head, *commented),
+        Repository.containing(Path.cwd()),
+        may_fetch=False,
+    )
     detail = gitlab.get(f"{route}/versions/{version['id']}")
     change = Change(
         [],
@@ -78,7 +86,7 @@ def _past_review(
         target_branch=mr["target_branch"],
         url=mr["web_url"],
     )
-    change = with_files(change, detail["diffs"], str(detail.get("real_size")).endswith("+"))
+    change = with_files(change, detail["diffs"], detail.get("real_size"))
     review = PastReview(f"!{mr['iid']}", change, version["created_at"], [], [])
     for first, *replies in threads:
         was_wrong = any(is_dismissing(reply["body"]) for reply in replies)

@@ -7,13 +7,17 @@ from typing import Annotated, Any
 import typer
 
 from cr_core.runtime.cli import HtmlOption, JsonOption
+from cr_core.settings import load_settings
+from cr_job.app.run import print_prompts, run_review
+from cr_job.app.target import Target
 from cr_job.commands.output_options import (
     CodequalityOption,
     FixPromptOption,
     PatchOption,
     SarifOption,
 )
-from cr_job.domain.options import Depth, FailOn, Options, Target
+from cr_job.domain.options import Depth, FailOn, Options
+from cr_job.render.outputs import Outputs
 
 
 def _option(flag: str, metavar: str | None, help_text: str, **more: Any) -> Any:
@@ -71,10 +75,6 @@ def review(
     Exits 0 if complete, 1 if the gate tripped, 2 on wrong usage, 3 if incomplete.
     """
     started = time.monotonic()
-    from cr_core.settings import load_settings
-    from cr_job.app.run import print_prompts, run_review
-    from cr_job.render.outputs import Outputs
-
     settings = load_settings()
     target = Target(mr, base, head, commit, diff, staged, author, since, until, post, dry_run)
     seconds = settings.ci.seconds_left() if deadline is None else deadline

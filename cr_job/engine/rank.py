@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from cr_job.domain.finding_identity import is_convention, is_graver, same_fault
+from cr_job.domain.finding_identity import is_convention, is_duplicate
 from cr_job.domain.review import SEVERITIES, Finding, Suppressed
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.suggestions import with_sound_fixes
@@ -35,7 +35,7 @@ def rank(
     for finding in sorted(findings, key=lambda one: (one.detector == "model", importance(one))):
         kept = by_file[finding.file]
         others = kept if finding.detector == "model" else []
-        if twin := next((other for other in others if _says_as_much(other, finding)), None):
+        if twin := next((other for other in others if is_duplicate(finding, other)), None):
             who = f"rule {twin.rule_id}" if twin.rule_id else "another finding"
             duplicates.append(Suppressed.of(finding, f"{who} reports a fault on this line"))
             if twin.detector == "model":
@@ -51,11 +51,6 @@ def rank(
         )
     )
     return sorted(finished, key=importance), duplicates
-
-
-def _says_as_much(first: Finding, second: Finding) -> bool:
-    gates_as_much = first.scope != "follow-up" or second.scope == "follow-up"
-    return gates_as_much and not is_graver(second, first) and same_fault(first, second)
 
 
 def _for_branch(inputs: ReviewInputs, finding: Finding) -> Finding:

@@ -12,8 +12,8 @@ from cr_core.git.trees import EmptyTree, GitTree, WorkTree
 from cr_job.domain.change import Change
 
 
-def current_repository() -> Repository:
-    if (repository := Repository.containing(Path.cwd())) is None:
+def repository_at(folder: Path) -> Repository:
+    if (repository := Repository.containing(folder)) is None:
         raise UsageError("this is not a git repository; run it in one, or give --diff or --mr")
     return repository
 
@@ -75,9 +75,8 @@ def staged_change(repository: Repository) -> Change:
     )
 
 
-def patch_change(path: Path) -> Change:
+def patch_change(path: Path, tree: WorkTree) -> Change:
     """Files on disk give context only where they agree with the patch."""
-    tree = WorkTree.here()
     head = tree if Repository.containing(tree.root) else EmptyTree()
     return Change(net_files(read_patch(path)), head=head, policy=tree)
 

@@ -1,4 +1,4 @@
-"""What the reports say, in English and in Chinese."""
+"""What the reports and the notes on a merge request say, in English and in Chinese."""
 
 from dataclasses import dataclass
 
@@ -61,7 +61,20 @@ PHRASES = {
     "fixed": ("{n} earlier finding{s} fixed", "{n} 个先前的问题已修复"),
     "note": ("note", "提示"),
     "more": ("and {n} more", "另有 {n} 个"),
-    # The page
+    # Notes on a merge request
+    "new": ("New", "新问题"),
+    "open": ("Still open", "尚未解决"),
+    "doubtful": ("Worth a look; these do not gate", "供参考（不影响门禁）"),
+    "fixed.title": ("Fixed", "已修复"),
+    "held": ("Held back", "未列出的问题"),
+    "unthreaded": ("{n} of these are listed here only.", "其中 {n} 个仅在此列出。"),
+    "raised_by": ("raised by", "提出者"),
+    "reviewed_at": ("Reviewed at", "评审的提交"),
+    "dismiss": (
+        "Wrong? A reviewer can reply “false positive” or add a thumbs-down.",
+        "有误？评审人可回复“误报”或点踩。",
+    ),
+    # The HTML page
     "page.title": ("Code review", "代码评审"),
     "model": ("Model", "模型"),
     "model.none": ("none", "未使用"),
@@ -111,7 +124,9 @@ class Wording:
         )
 
     def __call__(self, key: str, **values: object) -> str:
-        return PHRASES[key][self.is_chinese].format(**values, s="s" * (values.get("n") != 1))
+        english, chinese = PHRASES[key]
+        plural = "" if values.get("n") == 1 else "s"
+        return (chinese if self.is_chinese else english).format(**values, s=plural)
 
     def sentences(self, *sentences: str) -> str:
         return ("" if self.is_chinese else " ").join(filter(None, sentences))

@@ -1,1 +1,1 @@
-"""A review on a live merge request: what is read from GitLab, and what is written to it."""
+"""A review on a live merge request: which threads exist, and what to post, resolve or reopen."""

@@ -1,31 +1,32 @@
-"""Which threads a person with the right to do so has dismissed."""
+"""Which of a review's threads were dismissed. cr_core/comments/dismissal.py has the policy."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
-from cr_core.comments.dismissal import is_dismissing
+from cr_core.comments.dismissal import find_dismissal
 from cr_job.domain.review import Review
-from cr_job.forges.gitlab.merge_request import MergeRequest
-from cr_job.threads.discussion import Board, Person, Thread
-from cr_job.threads.pairing import pair_up
+from cr_job.threads.existing import ExistingThreads
+from cr_job.threads.forge import Forge
+from cr_job.threads.pairing import own_threads
 
 
-def dismissers(mr: MergeRequest, review: Review, board: Board) -> dict[str, str]:
-    """The name of the person, by thread id."""
-    threads = pair_up(review.findings, board)
-    pairs = [(f, thread) for f, thread in zip(review.findings, threads, strict=True) if thread]
-    gating = {thread.id for finding, thread in pairs if finding.gates(review.fail_on)}
+def who_dismissed(forge: Forge, review: Review, existing: ExistingThreads) -> dict[str, str]:
+    """A user's name, by thread id."""
+    dismissal_of = partial(
+        find_dismissal,
+        mr_author=forge.version.author,
+        is_member=lambda user: user != forge.bot and forge.is_member(user),
+        resolving_counts=True,
+    )
+    threads = own_threads(review.findings, existing)
+    pairs = zip(review.findings, threads, strict=True)
+    gating = {thread.id for finding, thread in pairs if thread and finding.gates(review.fail_on)}
     names = {}
-    for thread in {thread.id: thread for _, thread in pairs}.values():
-        objectors = _objectors(mr, thread, thread.id in gating)
-        if who := next(filter(mr.may_overrule, objectors), None):
-            names[thread.id] = who.name
+    for thread in {thread.id: thread for thread in threads if thread}.values():
+        dismissal = dismissal_of(thread)
+        # Reactions cost one request per thread, so they are read only where they decide the gate.
+        if not dismissal and thread.id in gating:
+            dismissal = dismissal_of(replace(thread, thumbs_down=forge.thumbs_down(thread)))
+        if dismissal:
+            names[thread.id] = dismissal.by.name
     return names
-
-
-def _objectors(mr: MergeRequest, thread: Thread, is_gating: bool) -> Iterator[Person]:
-    yield from (reply.author for reply in thread.replies if is_dismissing(reply.body))
-    if thread.resolved and thread.resolver and not thread.resolved_by_push:
-        yield thread.resolver
-    # Reactions cost a request a thread, so they are read only where they decide the gate.
-    if is_gating:
-        yield from mr.thumbs_down(thread)

@@ -7,34 +7,33 @@ from cr_job.domain.review import Review, Value
 from cr_job.domain.review_state import ReviewState
 
 LEDGER_VERSION = 1
-MAX_LEDGER_CHARS = 750_000  # GitLab allows a note a million
 
 
 class Ledger(Value):
     version: int = LEDGER_VERSION
-    inputs: str = ""  # if the next run's hash is the same, `review` is its result too
-    skip_label: str = ""  # with the two caps, all that such a run needs of the team's settings
+    inputs: str = ""  # a hash; a run with the same inputs reuses `review`
+    skip_label: str = ""  # this and the two caps save such a run from reading the team's settings
     max_comments: int = 0
     max_convention_comments: int = 0
     review: Review | None = None  # before people's dismissals, which are read anew each time
     memory: ReviewState = ReviewState()
-    offered: list[str] = []  # fingerprints that were given a thread, or refused one by GitLab
+    offered: list[str] = []  # fingerprints whose thread was posted, or was refused by the forge
     closed: list[str] = []  # threads that the bot resolved
 
 
 def read_ledger(body: str) -> Ledger | None:
-    """A ledger of a later release is not guessed at: the threads' own markers still hold."""
+    """A ledger of another version is ignored. Each thread's marker still has its finding."""
     ledger = reveal(body, Ledger)
     return ledger if ledger and ledger.version == LEDGER_VERSION else None
 
 
-def ledger_marker(ledger: Ledger) -> str:
-    markers = (hide("ledger", form) for form in _ever_smaller(ledger))
-    return next(marker for marker in markers if len(marker) <= MAX_LEDGER_CHARS)
+def ledger_marker(ledger: Ledger, max_chars: int) -> str:
+    markers = (hide("ledger", form) for form in _smaller_forms(ledger))
+    return next(marker for marker in markers if len(marker) <= max_chars)
 
 
-def _ever_smaller(ledger: Ledger) -> Iterator[Ledger]:
-    """What is left out costs the next run work, and never a finding."""
+def _smaller_forms(ledger: Ledger) -> Iterator[Ledger]:
+    """A dropped finding's hunk is dropped too, so the next run reviews it and finds it again."""
     yield ledger
     ledger = ledger.model_copy(update={"inputs": "", "review": None})
     yield ledger

@@ -1,96 +1,55 @@
 """Which thread, if any, is already about a finding."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from cr_core.comments.markers import FindingMarker
-from cr_job.domain.finding_identity import is_graver, related, shared_wording, squeeze
-from cr_job.domain.review import Finding
-from cr_job.threads.discussion import Board, Thread
-
-EDITED_CODE_SIMILARITY = 0.7
-NEARBY_LINES = 2
-PERSON_WORDING = 0.25  # people are terse, and word things their own way
+from cr_core.comments.thread import Thread
+from cr_job.domain import finding_identity as identity
+from cr_job.domain.review import Finding, Review
+from cr_job.threads.existing import ExistingThreads
 
 
-def pair_up(findings: Sequence[Finding], board: Board) -> list[Thread | None]:
+def threads_of(review: Review, existing: ExistingThreads) -> list[Thread | None]:
+    """The thread of each finding: the bot's own, else one in which a person raised it."""
+    by_people = [thread for thread in existing.threads if not thread.marker]
+    unresolved = [thread for thread in by_people if not thread.resolved]
+
+    def raised_by_person(finding: Finding) -> Thread | None:
+        # A finding can be dismissed only in the bot's thread. So one that gates needs such a
+        # thread once the person's is resolved.
+        threads = unresolved if finding.gates(review.fail_on) else by_people
+        return next((t for t in threads if identity.is_raised_by_person(finding, t)), None)
+
+    pairs = zip(review.findings, own_threads(review.findings, existing), strict=True)
+    return [thread or raised_by_person(finding) for finding, thread in pairs]
+
+
+def own_threads(findings: Sequence[Finding], existing: ExistingThreads) -> list[Thread | None]:
     """For each finding, the bot's thread on it. Several findings may share one."""
+    own = existing.own
 
-    def may_pair(thread: Thread, marker: FindingMarker, finding: Finding) -> bool:
-        """A dismissal goes no further than what the person who gave it had before them."""
-        if thread.id not in board.dismissers or marker.fingerprint == finding.fingerprint:
-            return True
-        return finding.detector != "secret" and related(marker.message, finding.message)
+    def may_pair(finding: Finding, thread: Thread, marker: FindingMarker) -> bool:
+        is_dismissed = thread.id in existing.dismissed_by
+        return not is_dismissed or identity.shares_dismissal(finding, marker)
 
-    own = board.own
-    pairs = [
-        next((t for t, marker in own if _is_same(marker, f)), None)
-        or next((t for t, m in own if covers(m, f, t.line) and may_pair(t, m, f)), None)
-        for f in findings
-    ]
-    taken = {thread.id for thread in pairs if thread}
+    def on_same_code(finding: Finding) -> Thread | None:
+        for thread, marker in own:
+            if identity.is_posted_as(finding, marker):
+                return thread
+        for thread, marker in own:
+            is_covered = identity.is_covered_by(finding, marker, thread.line)
+            if is_covered and may_pair(finding, thread, marker):
+                return thread
+        return None
+
+    threads = [on_same_code(finding) for finding in findings]
+    taken = {thread.id for thread in threads if thread}
     # A thread whose own code is gone may be about code that was since edited, moved or renamed.
     for thread, marker in own:
-        for index, finding in enumerate(findings if thread.id not in taken else ()):
-            is_free = pairs[index] is None
-            if is_free and _has_become(marker, finding) and may_pair(thread, marker, finding):
-                pairs[index] = thread
-    return pairs
-
-
-def covers(marker: FindingMarker, finding: Finding, line: int | None) -> bool:
-    if _outgrows(finding, marker) or not _shares_code(marker, finding):
-        return False
-    if marker.file != finding.file:  # one fault, in an edit that repeats across files
-        return finding.detector == "model" and marker.message == finding.message
-    is_on_its_line = line is not None and finding.line <= line <= finding.end_line
-    both_by_model = marker.detector == finding.detector == "model"
-    return _is_same_kind(marker, finding) or (both_by_model and is_on_its_line)
-
-
-def raised_by_person(finding: Finding, threads: Sequence[Thread]) -> Thread | None:
-    """Naming the same variables is not yet raising the same concern."""
-    for thread in threads:
-        is_near = thread.line is not None and (
-            finding.line - NEARBY_LINES <= thread.line <= finding.end_line + NEARBY_LINES
-        )
-        is_there = not thread.marker and thread.path == finding.file and is_near
-        if (
-            is_there
-            and shared_wording(thread.body[:2000], finding.message, finding.quote) >= PERSON_WORDING
-        ):
-            return thread
-    return None
-
-
-def _is_same(marker: FindingMarker, finding: Finding) -> bool:
-    return marker.fingerprint == finding.fingerprint and not _outgrows(finding, marker)
-
-
-def _outgrows(finding: Finding, marker: FindingMarker) -> bool:
-    """Another, graver fault must not hide in a lesser finding's thread."""
-    return is_graver(finding, marker) and not related(marker.message, finding.message)
-
-
-def _is_same_kind(marker: FindingMarker, finding: Finding) -> bool:
-    if marker.rule_id and finding.rule_id:
-        return marker.rule_id == finding.rule_id
-    is_alike = marker.detector == finding.detector and marker.category == finding.category
-    return is_alike or related(marker.message, finding.message)
-
-
-def _shares_code(marker: FindingMarker, finding: Finding) -> bool:
-    if marker.side != finding.side:
-        return False
-    theirs, ours = ({*map(squeeze, quote.split("\n"))} for quote in (marker.quote, finding.quote))
-    return theirs == ours or any(sum(map(str.isalnum, line)) > 5 for line in theirs & ours)
-
-
-def _has_become(marker: FindingMarker, finding: Finding) -> bool:
-    if _outgrows(finding, marker) or not _is_same_kind(marker, finding):
-        return False
-    if marker.file != finding.file:
-        return _shares_code(marker, finding)
-    before, after = squeeze(marker.quote)[:500], squeeze(finding.quote)[:500]
-    is_edited = SequenceMatcher(None, before, after).ratio() >= EDITED_CODE_SIMILARITY
-    return is_edited and related(marker.message, finding.message)
+        if thread.id in taken:
+            continue
+        for index, finding in enumerate(findings):
+            is_successor = threads[index] is None and identity.is_edited_form_of(finding, marker)
+            if is_successor and may_pair(finding, thread, marker):
+                threads[index] = thread
+    return threads

@@ -3,21 +3,20 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
-from cr_core.errors import GitLabError, UsageError
+from cr_core.comments.thread import Thread
+from cr_core.errors import ForgeError
 from cr_core.git.diff import FileDiff
-from cr_core.gitlab.client import ATTEMPTS, TOKEN_HELP, back_off
 from cr_job.domain.review import Finding, Review
-from cr_job.forges.gitlab.merge_request import MergeRequest
 from cr_job.threads import comments
-from cr_job.threads.discussion import Board, Thread
+from cr_job.threads.existing import ExistingThreads, read_existing
+from cr_job.threads.forge import Forge
 from cr_job.threads.reconcile import Plan
 
 log = logging.getLogger(__name__)
 
-_INVALID = (400, 422)
+POST_ATTEMPTS = 4
 
 
 @dataclass
@@ -29,79 +28,72 @@ class Published:
 
 
 def publish_threads(
-    mr: MergeRequest, board: Board, plan: Plan, review: Review, files: Sequence[FileDiff]
+    forge: Forge, existing: ExistingThreads, plan: Plan, review: Review, files: Sequence[FileDiff]
 ) -> Published:
-    """Adds the new threads to `board`. Stops at the first failure, for the summary to name."""
+    """Adds the new threads to `existing`. Stops at the first failure, which the summary names."""
     result, by_path = Published(), {file.path: file for file in files}
     try:
         for finding in plan.create:
-            if thread := _create_thread(mr, finding, by_path[finding.file], review):
-                board.threads.append(thread)
+            if thread := _create_thread(forge, finding, by_path[finding.file], review):
+                existing.threads.append(replace(thread, marker=finding.marker()))
             result.offered.add(finding.fingerprint)
         for thread in plan.reopen:
             with _unless_gone():
-                mr.set_resolved(thread, False)
+                forge.set_resolved(thread, False)
             result.reopened.add(thread.id)
         for thread in plan.resolve:
             result.closed.add(thread.id)  # beforehand, as a failed write may have been saved
             with _unless_gone():
-                mr.set_resolved(thread, True)
+                forge.set_resolved(thread, True)
         for thread in plan.delete:
             with _unless_gone():
-                mr.delete_note(thread)
-    except GitLabError as error:
+                forge.delete_note(thread)
+    except ForgeError as error:
         result.failure = str(error)
     return result
 
 
-def publish_summary(mr: MergeRequest, board: Board, body: str) -> None:
-    if board.summaries:
-        if board.summaries[0].body.split() != body.split():
-            mr.edit_note(board.summaries[0], body)
-        return
-    try:
-        _post_once(partial(mr.create_note, body), lambda: next(iter(mr.board().summaries), None))
-    except GitLabError as error:
-        if error.status == 403:
-            raise UsageError(f"{error}. {TOKEN_HELP}") from error
-        raise
+def publish_summary(forge: Forge, existing: ExistingThreads, body: str) -> None:
+    if not existing.summaries:
+        _post_once(forge, lambda: forge.create_note(body), lambda now: now.summaries)
+    elif existing.summaries[0].first.body.split() != body.split():
+        forge.edit_note(existing.summaries[0], body)
 
 
-def _create_thread(
-    mr: MergeRequest, finding: Finding, file: FileDiff, review: Review
-) -> Thread | None:
-    """None if GitLab has no place for it; the summary lists it all the same."""
+def _create_thread(forge: Forge, finding: Finding, file: FileDiff, review: Review) -> Thread | None:
+    """None if the diff has no place for it. The summary lists it all the same."""
     if (line := comments.anchor(finding, file)) is None:
         return None
-    body = comments.comment(finding, line, review)
-
-    def saved() -> Thread | None:
-        return next((t for t, marker in mr.board().own if marker == finding.marker()), None)
-
+    body = comments.comment(finding, line, review, forge.suggestion_fence)
     try:
-        return _post_once(partial(mr.create_thread, body, comments.position(file, line)), saved)
-    except GitLabError as error:
-        if error.status not in _INVALID:
+        return _post_once(
+            forge,
+            lambda: forge.create_thread(body, file, line),
+            lambda now: [thread for thread, marker in now.own if marker == finding.marker()],
+        )
+    except ForgeError as error:
+        if not error.is_invalid:
             raise
         log.warning("%s:%s is listed in the summary only: %s", finding.file, finding.line, error)
         return None
 
 
 def _post_once(
-    post: Callable[[], Thread | None], saved: Callable[[], Thread | None]
+    forge: Forge,
+    post: Callable[[], Thread | None],
+    find_saved: Callable[[ExistingThreads], list[Thread]],
 ) -> Thread | None:
     attempt = 0
     while True:
         try:
             return post()
-        except GitLabError as error:
-            is_passing = error.status is None or error.status >= 500
-            if is_passing:
-                back_off(attempt)
-            if thread := saved():
-                return thread
+        except ForgeError as error:
+            if error.is_transient:
+                forge.back_off(attempt)
+            if saved := find_saved(read_existing(forge)):
+                return saved[0]
             attempt += 1
-            if not is_passing or attempt == ATTEMPTS:
+            if not error.is_transient or attempt == POST_ATTEMPTS:
                 raise
 
 
@@ -110,6 +102,6 @@ def _unless_gone() -> Iterator[None]:
     """Someone may have deleted the note since it was read."""
     try:
         yield
-    except GitLabError as error:
-        if error.status != 404:
+    except ForgeError as error:
+        if not error.is_gone:
             raise

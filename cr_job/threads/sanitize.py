@@ -1,6 +1,6 @@
 """Text from a merge request, the knowledge base or a model, made safe to post.
 
-It must not run a quick action, mention anyone, load an image, link anywhere, or pass for a marker.
+It must not run a /command, mention anyone, load an image, link anywhere, or pass for a marker.
 """
 
 import re
@@ -10,7 +10,7 @@ from cr_core.secrets import redact
 from cr_core.text.control_characters import printable
 from cr_job.text.markdown import code_span, one_line
 
-_BREAK = "\u200b"
+_ZERO_WIDTH_SPACE = "\u200b"
 _CODE = re.compile(
     r"```\w*\s(?P<block>.+?)```|(?<!`)(?P<ticks>`{1,3})(?P<span>[^`].*?)(?P=ticks)(?!`)"
 )
@@ -18,9 +18,8 @@ _ADDRESS = re.compile(r"(?:\b[A-Za-z][A-Za-z0-9+.-]{1,20}://|\bwww\.)[!#-&*-;=?-
 _MARKDOWN = re.compile(
     r"[\\`*\[\]<>|~&$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|^[/#+=:-]|(?<=^\d)[.)]"
 )
-# What GitLab would turn into a mention, an e-mail link or a reference to other work.
+# What a forge would turn into a mention, an e-mail link or a reference to other work.
 _REFERENCE = re.compile(r"@|<(?=!)|[#!%&$^](?=\d)|:(?=[\w+-]+:)")
-_QUICK_ACTION = re.compile(r"^/[A-Za-z]", re.MULTILINE)
 
 
 def prose(text: str, limit: int = 2000) -> str:
@@ -37,20 +36,14 @@ def prose(text: str, limit: int = 2000) -> str:
 
 
 def code(text: str, limit: int = 2000) -> str:
-    return code_span(_tidy(text, limit).replace("<!--", f"<{_BREAK}!--"))
+    return code_span(_tidy(text, limit).replace("<!--", f"<{_ZERO_WIDTH_SPACE}!--"))
 
 
 def link(title: str, url: str | None) -> str:
-    """`url` comes from GitLab or from the team's knowledge base, never from the model."""
+    """`url` comes from the forge or from the team's knowledge base, never from the model."""
     if not url or not re.match(r"https?://", url) or redact(url) != url or len(url) > 2000:
         return prose(title, 200)
     return f"[{prose(title, 200) or 'link'}]({quote(url, safe=':/?#&=%+,;')})"
-
-
-def is_safe_in_fence(code: str) -> bool:
-    """Older GitLabs run a quick action even inside some fences, and code cannot be escaped."""
-    text = code.replace("\r\n", "\n").removesuffix("\r")
-    return not (_QUICK_ACTION.search(text) or "<!-- cr-job" in text or "\r" in text or "\0" in text)
 
 
 def _tidy(text: str, limit: int) -> str:
@@ -68,4 +61,4 @@ def _plain(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", _REFERENCE.sub(rf"\g<0>{_BREAK}", text))
+    return _MARKDOWN.sub(r"\\\g<0>", _REFERENCE.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", text))

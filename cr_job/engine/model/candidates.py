@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from cr_job.domain.diff_position import number, place
-from cr_job.domain.finding_identity import is_graver, overlap, related, shared_wording
+from cr_job.domain.finding_identity import is_repeat, is_repeat_nearby
 from cr_job.domain.hunks import KeyedHunk
 from cr_job.domain.review import Finding, Source
 from cr_job.domain.review_state import CarriedFinding
 from cr_job.engine.model.ground import Spot, whole_line_spots
-
-NEARBY_LINES = 3
-SAME_WORDING = 0.8
 
 
 @dataclass(eq=False)
@@ -92,7 +89,7 @@ class Candidates:
 
     def _twin(self, finding: Finding) -> Candidate | None:
         in_file = self._candidates[finding.file]
-        return next((other for other in in_file if _repeats(finding, other.finding)), None)
+        return next((other for other in in_file if is_repeat(finding, other.finding)), None)
 
     def _neighbour(
         self, finding: Finding, claimed: Collection[Candidate | None]
@@ -101,9 +98,7 @@ class Candidates:
         for other in self._candidates[finding.file]:
             known = other.finding
             is_free = known.is_established and not other.is_fresh and other not in claimed
-            is_beside = is_free and abs(known.line - finding.line) <= NEARBY_LINES
-            is_alike = is_beside and shared_wording(known.message, finding.message) >= SAME_WORDING
-            if is_alike and not is_graver(finding, known):
+            if is_free and is_repeat_nearby(finding, known):
                 return other
         return None
 
@@ -121,12 +116,6 @@ class Candidates:
 
         spots = [spot for spot in spots if spot.is_changed or not remembered.on_changed_line]
         return min(spots, key=distance, default=None)
-
-
-def _repeats(finding: Finding, known: Finding) -> bool:
-    if not overlap(finding, known) or finding.rule_id != known.rule_id or is_graver(finding, known):
-        return False
-    return related(finding.message, known.message)
 
 
 def _offset(spot: Spot) -> int:

@@ -1,9 +1,8 @@
-"""A merge request as a Change. GitLab's diff comes first: it decides where comments can go."""
+"""A merge request's files. GitLab's diff is preferred to git's: it decides where comments go."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -13,7 +12,6 @@ from cr_core.git.repository import Repository
 from cr_core.git.trees import GitTree, Tree
 from cr_core.gitlab.client import GitLab, project_route
 from cr_job.domain.change import Change
-from cr_job.forges.gitlab.merge_request import MergeRequest
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +37,24 @@ class ApiTree(Tree):
         try:
             entries = list(self._gitlab.pages(f"{self._route}/tree", **query))
         except GitLabError as error:
-            if error.status == 404:
+            if error.is_gone:
                 return []
             raise
         return sorted(entry["path"] for entry in entries if entry["type"] == "blob")
 
 
 def trees_of(
-    gitlab: GitLab, project: str | int, shas: Iterable[str], may_fetch: bool
+    gitlab: GitLab,
+    project: str | int,
+    shas: Iterable[str],
+    repository: Repository | None,
+    may_fetch: bool,
 ) -> dict[str, Tree]:
-    """Git objects at these commits, never the working tree: it may be a merge commit."""
+    """Git objects at these commits, never the working tree: it may be a merge commit.
+
+    Missing commits are fetched if `may_fetch`, or if the repository is a clone of the project.
+    """
     wanted = sorted(set(shas))
-    repository = Repository.containing(Path.cwd())
     missing = [sha for sha in wanted if not (repository and repository.find_commit(sha))]
     if repository and missing and (may_fetch or repository.remote_path() == project):
         try:
@@ -66,31 +70,11 @@ def trees_of(
     }
 
 
-def change_outline(mr: MergeRequest, in_pipeline: bool) -> Change:
-    """All but the files, which are not worth fetching for a merge request that is skipped."""
-    version = mr.version
-    trees = trees_of(mr.gitlab, mr.project, version.refs.values(), may_fetch=in_pipeline)
-    base, start, head = (version.refs[f"{name}_sha"] for name in ("base", "start", "head"))
-    return Change(
-        [],
-        base=trees[base],
-        head=trees[head],
-        policy=trees[start],
-        title=version.title,
-        description=version.description,
-        target_branch=version.target_branch,
-        base_sha=base,
-        head_sha=head,
-        url=version.url,
-        repository_url=f"{version.url.rpartition('/-/')[0]}/-/blob/{start}",
-    )
-
-
-def with_files(change: Change, entries: Iterable[dict[str, Any]], is_cut: bool) -> Change:
-    """Adds GitLab's diffs, and from git whatever files GitLab left out."""
+def with_files(change: Change, entries: Iterable[dict[str, Any]], file_count: object) -> Change:
+    """Adds GitLab's diffs. If its count is like "1000+", it left files out; git supplies those."""
     files = {entry["new_path"]: _file(entry) for entry in entries}
     base, head = change.base, change.head
-    if not is_cut:
+    if not str(file_count).endswith("+"):
         return replace(change, files=list(files.values()))
     if not (isinstance(base, GitTree) and isinstance(head, GitTree)):
         missing = f"GitLab lists only {len(files)} of the files, and there is no checkout"
@@ -112,16 +96,14 @@ def _file(entry: dict[str, Any]) -> FileDiff:
         parsed, is_broken = parse_hunks(text), False
     except UsageError:
         parsed, is_broken = parse_hunks(""), True
+    # Before GitLab 18.4, which added `collapsed`, a collapsed diff looks like a plain rename.
     is_plain_rename = status == "renamed" and "collapsed" in entry
+    is_left_out = entry.get("collapsed") or entry.get("too_large") or not (text or is_plain_rename)
     return replace(
         parsed,
         old_path=entry["old_path"],
         path=entry["new_path"],
         status=status,
         mode=entry.get("a_mode" if status == "deleted" else "b_mode") or "",
-        # Before GitLab 18.4, a collapsed diff and a pure rename look the same.
-        withheld=is_broken
-        or bool(
-            entry.get("collapsed") or (not text and not is_plain_rename) or entry.get("too_large")
-        ),
+        withheld=is_broken or bool(is_left_out),
     )

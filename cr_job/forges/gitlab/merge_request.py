@@ -1,122 +1,165 @@
-"""One merge request, through GitLab's API."""
+"""One merge request, through GitLab's REST API."""
 
 import re
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
 
-from cr_core.comments.dismissal import THUMBS_DOWN
+from cr_core.comments.thread import Thread, User
 from cr_core.errors import GitLabError, UsageError
-from cr_core.gitlab.client import TOKEN_HELP, GitLab, project_route
-from cr_job.threads.discussion import Board, Person, Thread, person, read_board, read_thread
+from cr_core.git.diff import FileDiff, Line
+from cr_core.git.repository import Repository
+from cr_core.gitlab.client import TOKEN_HELP, GitLab, back_off, project_route
+from cr_core.gitlab.discussions import THUMBS_DOWN, read_user, rest_thread, who_reacted
+from cr_job.domain.change import Change
+from cr_job.forges.gitlab.change import trees_of, with_files
+from cr_job.text.markdown import fenced
+from cr_job.threads.forge import Version
 
 DIFFS_PER_PAGE = 30  # GitLab fails above this
-POSTING_SCOPES = {"api", "granular"}  # what a fine-grained token may do shows only in use
+POSTING_SCOPES = {"api", "granular"}  # a fine-grained token's rights cannot be read beforehand
 DIFF_WAITS = (0.5, 1, 2, 4, 8, 15)
+MAX_NOTE_CHARS = 1_000_000
+MAX_SUGGESTION_OFFSET = 100  # GitLab's limit
+MAX_SUGGESTION_CHARS = 20_000
+_QUICK_ACTION = re.compile(r"^/[A-Za-z]", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Version:
-    """The merge request as it stood when it was read."""
-
-    title: str
-    description: str
-    author: Person
-    url: str
-    target_branch: str
-    labels: list[str]
-    is_draft: bool
-    is_cut: bool  # GitLab left files out of its diff
-    refs: dict[str, str]  # base_sha, start_sha and head_sha
-
-    @property
-    def head(self) -> str:
-        return self.refs["head_sha"]
-
-
-def parse_url(url: str, server: str) -> tuple[str, int]:
-    """The project and the number of a merge request on `server`."""
-    if not url.lower().startswith(f"{server.lower()}/"):
-        raise UsageError(f"{url} is not on {server}, the only GitLab that the token is sent to")
-    match = re.fullmatch(r"/(.+?)(?:/-)?/merge_requests/(\d+)(?:[/?#].*)?", url[len(server) :])
-    if not match:
-        raise UsageError(f"{url} is not like {server}/group/project/-/merge_requests/1")
-    return unquote(match[1]), int(match[2])
+def suggestion_fence(code: str, above: int, below: int) -> str:
+    """Older GitLabs run a quick action even inside some fences, and code cannot be escaped."""
+    text = code.replace("\r\n", "\n").removesuffix("\r")
+    is_unsafe = _QUICK_ACTION.search(text) or "\r" in text or "\0" in text
+    if is_unsafe or len(code) > MAX_SUGGESTION_CHARS or max(above, below) > MAX_SUGGESTION_OFFSET:
+        return ""
+    return fenced(code, f"suggestion:-{above}+{below}")
 
 
 class MergeRequest:
-    def __init__(self, gitlab: GitLab, project: str | int, iid: int) -> None:
-        self.gitlab, self.project = gitlab, project
+    """Implements threads.forge.Forge. `checkout` and `may_fetch` are as in `trees_of`."""
+
+    max_note_chars = MAX_NOTE_CHARS
+    suggestion_fence = staticmethod(suggestion_fence)
+    back_off = staticmethod(back_off)
+
+    def __init__(
+        self,
+        gitlab: GitLab,
+        project: str | int,
+        iid: int,
+        checkout: Repository | None,
+        may_fetch: bool,
+    ) -> None:
+        self._gitlab, self._project = gitlab, project
+        self._checkout, self._may_fetch = checkout, may_fetch
         self._route = f"{project_route(project)}/merge_requests/{iid}"
-        user = self._get_or_explain("/user")
-        self.bot, self.is_bot_account = person(user), bool(user.get("bot"))
-        self.version = self._wait_for_diff()
+        self.bot = read_user(self._get_or_explain("/user"))
+        mr = self._wait_for_diff()
+        self._refs = {key: mr["diff_refs"][key] for key in ("base_sha", "start_sha", "head_sha")}
+        self._file_count = mr.get("changes_count")
+        self.version = Version(
+            title=mr["title"],
+            description=mr.get("description") or "",
+            author=read_user(mr["author"]),
+            url=mr["web_url"],
+            target_branch=mr["target_branch"],
+            labels=mr.get("labels") or [],
+            is_draft=bool(mr.get("draft")),
+            base_sha=self._refs["base_sha"],
+            target_sha=self._refs["start_sha"],
+            head_sha=self._refs["head_sha"],
+        )
+
+    def change_outline(self) -> Change:
+        return self._outline
+
+    @cached_property
+    def _outline(self) -> Change:
+        version, shas = self.version, self._refs.values()
+        trees = trees_of(self._gitlab, self._project, shas, self._checkout, self._may_fetch)
+        return Change(
+            [],
+            base=trees[version.base_sha],
+            head=trees[version.head_sha],
+            policy=trees[version.target_sha],
+            title=version.title,
+            description=version.description,
+            target_branch=version.target_branch,
+            base_sha=version.base_sha,
+            head_sha=version.head_sha,
+            url=version.url,
+            repository_url=f"{version.url.rpartition('/-/')[0]}/-/blob/{version.target_sha}",
+        )
+
+    def change(self) -> Change:
+        diffs = self._gitlab.pages(f"{self._route}/diffs", per_page=DIFFS_PER_PAGE)
+        return with_files(self._outline, diffs, self._file_count)
 
     def has_moved(self) -> bool:
-        now = self.gitlab.get(self._route)
+        version, now = self.version, self._gitlab.get(self._route)
         refs = now.get("diff_refs") or {}
-        heads = {now.get("sha") or self.version.head, refs.get("head_sha")}
-        return heads != {self.version.head} or refs["base_sha"] != self.version.refs["base_sha"]
+        heads = {now.get("sha") or version.head_sha, refs.get("head_sha")}
+        return heads != {version.head_sha} or refs["base_sha"] != version.base_sha
 
-    def check_token_can_post(self) -> None:
-        token = self.gitlab.find("/personal_access_tokens/self")  # absent before GitLab 15.5
+    def check_can_post(self) -> None:
+        token = self._gitlab.find("/personal_access_tokens/self")  # absent before GitLab 15.5
         scopes = token.json().get("scopes") if token else None
         if scopes and not POSTING_SCOPES & set(scopes):
             raise UsageError(f"the token has only the scopes {', '.join(scopes)}. {TOKEN_HELP}")
 
-    def diffs(self) -> Iterator[dict[str, Any]]:
-        return self.gitlab.pages(f"{self._route}/diffs", per_page=DIFFS_PER_PAGE)
+    def threads(self) -> list[Thread]:
+        discussions = self._gitlab.pages(f"{self._route}/discussions")
+        threads = (rest_thread(one, self.version.url, with_internal=True) for one in discussions)
+        return [thread for thread in threads if thread]
 
-    def board(self) -> Board:
-        discussions = self.gitlab.pages(f"{self._route}/discussions")
-        return read_board(discussions, self.bot, self.version.url)
+    def is_member(self, user: User) -> bool:
+        return self._gitlab.is_member(self._project, user.id)
 
-    def may_overrule(self, who: Person) -> bool:
-        """Only a member other than the author can take something off the gate."""
-        is_other = who.id not in (self.version.author.id, self.bot.id)
-        return is_other and self.gitlab.is_member(self.project, who.id)
+    def thumbs_down(self, thread: Thread) -> tuple[User, ...]:
+        reactions = self._gitlab.pages(f"{self._route}/notes/{thread.first.id}/award_emoji")
+        return who_reacted(reactions, THUMBS_DOWN)
 
-    def thumbs_down(self, thread: Thread) -> list[Person]:
-        awards = self.gitlab.pages(f"{self._route}/notes/{thread.note_id}/award_emoji")
-        return [person(one["user"]) for one in awards if one["name"].startswith(THUMBS_DOWN)]
-
-    def who_labelled(self, label: str) -> Person | None:
+    def who_labelled(self, label: str) -> User | None:
         try:
-            events = list(self.gitlab.pages(f"{self._route}/resource_label_events"))
+            events = list(self._gitlab.pages(f"{self._route}/resource_label_events"))
         except GitLabError as error:
-            if error.status == 404:
+            if error.is_gone:
                 return None
             raise
         added = [
             e for e in events if e["action"] == "add" and (e["label"] or {}).get("name") == label
         ]
         last = max(added, key=lambda event: event["id"], default=None)
-        return person(last["user"]) if last and last["user"] else None
+        return read_user(last["user"]) if last and last["user"] else None
 
-    def create_thread(self, body: str, position: dict[str, Any]) -> Thread | None:
-        position = {"position_type": "text", **self.version.refs, **position}
-        created = self.gitlab.post(
-            f"{self._route}/discussions", {"body": body, "position": position}
-        )
-        return read_thread(created, self.bot, self.version.url)
+    def create_thread(self, body: str, file: FileDiff, line: Line) -> Thread | None:
+        """An added line has only a new number, a removed one only an old, an unchanged one both."""
+        position = {"position_type": "text", "old_path": file.old_path, "new_path": file.path}
+        numbers = {"old_line": line.old} if line.sign != "+" else {}
+        numbers |= {"new_line": line.new} if line.sign != "-" else {}
+        discussion = {"body": body, "position": position | self._refs | numbers}
+        created = self._gitlab.post(f"{self._route}/discussions", discussion)
+        return rest_thread(created, self.version.url, with_internal=True)
 
     def set_resolved(self, thread: Thread, resolved: bool) -> None:
-        self.gitlab.put(f"{self._route}/discussions/{thread.id}", {"resolved": resolved})
+        self._gitlab.put(f"{self._route}/discussions/{thread.id}", {"resolved": resolved})
 
     def create_note(self, body: str) -> None:
-        self.gitlab.post(f"{self._route}/notes", {"body": body})
+        try:
+            self._gitlab.post(f"{self._route}/notes", {"body": body})
+        except GitLabError as error:
+            if error.status == 403:
+                raise UsageError(f"{error}. {TOKEN_HELP}") from error
+            raise
 
-    def edit_note(self, note: Thread, body: str) -> None:
-        self.gitlab.put(f"{self._route}/notes/{note.note_id}", {"body": body})
+    def edit_note(self, thread: Thread, body: str) -> None:
+        self._gitlab.put(f"{self._route}/notes/{thread.first.id}", {"body": body})
 
-    def delete_note(self, note: Thread) -> None:
-        self.gitlab.request("DELETE", f"{self._route}/notes/{note.note_id}")
+    def delete_note(self, thread: Thread) -> None:
+        self._gitlab.request("DELETE", f"{self._route}/notes/{thread.first.id}")
 
     def _get_or_explain(self, route: str) -> Any:
         try:
-            return self.gitlab.get(route)
+            return self._gitlab.get(route)
         except GitLabError as error:
             if error.status in (403, 404):
                 raise UsageError(
@@ -124,22 +167,12 @@ class MergeRequest:
                 ) from error
             raise
 
-    def _wait_for_diff(self) -> Version:
+    def _wait_for_diff(self) -> Any:
         """GitLab works out a new push's diff in the background."""
         for wait in (*DIFF_WAITS, 0):
             mr = self._get_or_explain(self._route)
             refs = mr.get("diff_refs") or {}
             if refs.get("base_sha") and refs["head_sha"] == (mr.get("sha") or refs["head_sha"]):
-                return Version(
-                    title=mr["title"],
-                    description=mr.get("description") or "",
-                    author=person(mr["author"]),
-                    url=mr["web_url"],
-                    target_branch=mr["target_branch"],
-                    labels=mr.get("labels") or [],
-                    is_draft=bool(mr.get("draft")),
-                    is_cut=str(mr.get("changes_count")).endswith("+"),
-                    refs={name: refs[name] for name in ("base_sha", "start_sha", "head_sha")},
-                )
+                return mr
             time.sleep(wait)
         raise GitLabError("GitLab has not worked out this merge request's diff yet; run again")

@@ -1,0 +1,62 @@
+"""GitLab's discussions as threads: one reader for the REST API, and one for GraphQL."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from cr_core.comments.thread import Note, Position, Thread, User
+
+Json = dict[str, Any]
+
+THUMBS_UP, THUMBS_DOWN = "thumbsup", "thumbsdown"  # a skin tone may follow, as in thumbsup_tone2
+_TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot")
+
+
+def read_user(user: Json) -> User:
+    """In either API's form. REST does not say whether a note's author is a bot; its name may."""
+    name = user.get("username") or ""
+    is_bot = bool(user.get("bot", _TOKEN_USER.match(name)))
+    return User(_number(user["id"]), name, is_bot)
+
+
+def who_reacted(reactions: Iterable[Json], emoji: str) -> tuple[User, ...]:
+    return tuple(read_user(one["user"]) for one in reactions if one["name"].startswith(emoji))
+
+
+def rest_thread(discussion: Json, mr_url: str, with_internal: bool) -> Thread | None:
+    """None if it has no comment. Reactions are left out: REST needs a request for each note."""
+    everything = discussion.get("notes") or []
+    notes = _comments(everything, with_internal)
+    if not notes:
+        return None
+    first, position = notes[0], notes[0].get("position")
+    return Thread(
+        id=discussion["id"],
+        url=f"{mr_url}#note_{first['id']}",
+        first=_note(first, "created_at"),
+        replies=tuple(_note(note, "created_at") for note in notes[1:]),
+        position=Position._make(map(position.get, Position._fields)) if position else None,
+        line_changed=_line_changed(everything),
+        resolved=bool(first.get("resolved")),
+        resolver=read_user(first["resolved_by"]) if first.get("resolved_by") else None,
+        resolved_by_push=bool(first.get("resolved_by_push")),
+    )
+
+
+def _comments(notes: list[Json], with_internal: bool) -> list[Json]:
+    return [n for n in notes if not n.get("system") and (with_internal or not n.get("internal"))]
+
+
+def _note(note: Json, time_key: str) -> Note:
+    created_at = datetime.fromisoformat(note[time_key])
+    return Note(_number(note["id"]), read_user(note["author"]), note["body"], created_at)
+
+
+def _line_changed(notes: list[Json]) -> bool:
+    return any(n.get("system") and n["body"].startswith("changed this line in") for n in notes)
+
+
+def _number(id_: int | str) -> int:
+    """GraphQL's ids look like gid://gitlab/User/7."""
+    return int(str(id_).rpartition("/")[2])

@@ -1,0 +1,46 @@
+"""The engine as one command runs it. It is imported only once there is something to review."""
+
+from dataclasses import dataclass, replace
+
+from cr_core.errors import ModelError
+from cr_core.hashing import digest
+from cr_core.settings import Settings
+from cr_job.domain.change import Change
+from cr_job.domain.options import Options
+from cr_job.domain.review import Review
+from cr_job.domain.review_state import ReviewState
+from cr_job.engine.knowledge.source import KnowledgeSource
+from cr_job.engine.version import program_version
+
+
+@dataclass
+class CommandReviewer:
+    """Implements threads.sync.Reviewer."""
+
+    settings: Settings
+    options: Options
+    knowledge: KnowledgeSource
+
+    def setup_hash(self) -> str:
+        specs = [digest(path.read_bytes()) for path in self.options.specs]
+        options = replace(self.options, deadline=None, full=False)
+        return digest(options, specs, self.settings.model, program_version())
+
+    async def still_uses(self, model: str | None) -> bool:
+        if not model or self.options.models or self.settings.model:
+            return True  # a model that was named is part of the setup's hash
+        from cr_core.llm.client import model_client
+
+        try:
+            async with model_client(self.settings) as client:
+                return (await client.served()).name == model
+        except ModelError:
+            return True  # a finished review stands while the server is down
+
+    def warm_up(self) -> None:
+        self.knowledge.open(self.options)
+
+    async def review(self, change: Change, state: ReviewState) -> tuple[Review, ReviewState]:
+        from cr_job.engine.connect import connect_and_review
+
+        return await connect_and_review(change, self.settings, self.options, self.knowledge, state)

@@ -1,0 +1,16 @@
+"""The addresses of GitLab's pages."""
+
+import re
+from urllib.parse import unquote
+
+from cr_core.errors import UsageError
+
+
+def parse_url(url: str, server: str) -> tuple[str, int]:
+    """The project and the number of a merge request on `server`."""
+    if not url.lower().startswith(f"{server.lower()}/"):
+        raise UsageError(f"{url} is not on {server}, the only GitLab that the token is sent to")
+    match = re.fullmatch(r"/(.+?)(?:/-)?/merge_requests/(\d+)(?:[/?#].*)?", url[len(server) :])
+    if not match:
+        raise UsageError(f"{url} is not like {server}/group/project/-/merge_requests/1")
+    return unquote(match[1]), int(match[2])

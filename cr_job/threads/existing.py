@@ -1,0 +1,36 @@
+"""The threads that are already on a merge request, with the bot's own picked out."""
+
+from dataclasses import dataclass, field, replace
+
+from cr_core.comments.markers import FindingMarker, marker_name, reveal
+from cr_core.comments.thread import Thread
+from cr_job.threads.forge import Forge
+from cr_job.threads.ledger import Ledger, read_ledger
+
+
+@dataclass
+class ExistingThreads:
+    threads: list[Thread] = field(default_factory=list)  # oldest first, without the summaries
+    summaries: list[Thread] = field(default_factory=list)  # several only if two jobs raced
+    ledger: Ledger | None = None
+    dismissed_by: dict[str, str] = field(default_factory=dict)  # a user's name, by thread id
+
+    @property
+    def own(self) -> list[tuple[Thread, FindingMarker]]:
+        return [(thread, thread.marker) for thread in self.threads if thread.marker]
+
+
+def read_existing(forge: Forge) -> ExistingThreads:
+    """Anyone can paste a marker, so one counts only in a note of the bot's own account."""
+    existing = ExistingThreads()
+    for thread in sorted(forge.threads(), key=lambda thread: thread.first.id):
+        body = thread.first.body
+        kind = marker_name(body) if thread.first.author == forge.bot else None
+        if kind == "ledger":
+            existing.summaries.append(thread)
+        else:
+            marker = reveal(body, FindingMarker) if kind == "finding" else None
+            existing.threads.append(replace(thread, marker=marker))
+    if existing.summaries:
+        existing.ledger = read_ledger(existing.summaries[0].first.body)
+    return existing

@@ -1,0 +1,71 @@
+"""What a review needs of the code host. cr_job/forges/ has the implementations."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from cr_core.comments.thread import Thread, User
+from cr_core.git.diff import FileDiff, Line
+from cr_job.domain.change import Change
+
+
+@dataclass(frozen=True)
+class Version:
+    """The merge request as it stood when it was read."""
+
+    title: str
+    description: str
+    author: User
+    url: str
+    target_branch: str
+    labels: list[str]
+    is_draft: bool
+    base_sha: str  # the merge base
+    target_sha: str  # the tip of the target branch, where the team's settings are read
+    head_sha: str
+
+    def has_label(self, label: str) -> bool:
+        return label.lower() in map(str.lower, self.labels)
+
+
+class Forge(Protocol):
+    """One merge request. Calls may block, and raise cr_core.errors.ForgeError when they fail."""
+
+    version: Version
+    bot: User  # the account that posts the review; it may be a person's own
+    max_note_chars: int
+
+    def change_outline(self) -> Change:
+        """The change without its files, which a skipped merge request does not need."""
+
+    def change(self) -> Change: ...
+
+    def has_moved(self) -> bool:
+        """Whether the diff is no longer that of `version`."""
+
+    def threads(self) -> list[Thread]:
+        """Without their reactions."""
+
+    def thumbs_down(self, thread: Thread) -> tuple[User, ...]: ...
+
+    def is_member(self, user: User) -> bool: ...
+
+    def who_labelled(self, label: str) -> User | None: ...
+
+    def check_can_post(self) -> None:
+        """Raises UsageError if the credentials are known to be read-only."""
+
+    def suggestion_fence(self, code: str, above: int, below: int) -> str:
+        """Markdown that offers `code` for the commented line and so many around it, or ""."""
+
+    def create_thread(self, body: str, file: FileDiff, line: Line) -> Thread | None: ...
+
+    def set_resolved(self, thread: Thread, resolved: bool) -> None: ...
+
+    def create_note(self, body: str) -> None: ...
+
+    def edit_note(self, thread: Thread, body: str) -> None: ...
+
+    def delete_note(self, thread: Thread) -> None: ...
+
+    def back_off(self, attempt: int) -> None:
+        """Waits before a failed write is tried again."""
