@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from cr_core.comments.thread import Thread, User
 
-THUMBS_DOWN = "thumbsdown"
 MAX_REPLY_CHARACTERS = 5000  # a verdict comes early; the rest is usually a pasted log
 
 _QUOTED = re.compile(r'(?s:```.*?```)|(?m:^ *>.*)|`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|「[^「」\n]*」')
@@ -60,7 +59,7 @@ def find_dismissal(
     is_member: Callable[[User], bool],
     resolving_counts: bool = False,
 ) -> Dismissal | None:
-    """Resolving takes a finding off the gate, but is no evidence that the finding was wrong."""
+    """Only the gate sets `resolving_counts`: resolving does not say that a finding was wrong."""
     is_finding = thread.marker is not None
     if thread.line_changed and not is_finding:
         return None  # whatever was said, the author did as the reviewer asked

@@ -36,7 +36,7 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True)
 class Thread:
-    id: str
+    id: str  # empty if it was read through GraphQL, which is never used to write
     url: str
     first: Note
     replies: tuple[Note, ...]

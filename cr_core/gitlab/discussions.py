@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from cr_core.comments.thread import Note, Position, Thread, User
+from cr_core.gitlab.client import GitLab
 
 Json = dict[str, Any]
 
-THUMBS_UP, THUMBS_DOWN = "thumbsup", "thumbsdown"  # a skin tone may follow, as in thumbsup_tone2
+_THUMBS_UP, _THUMBS_DOWN = "thumbsup", "thumbsdown"  # a skin tone may follow: thumbsup_tone2
 _TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot")
 
 
@@ -20,12 +21,18 @@ def read_user(user: Json) -> User:
     return User(_number(user["id"]), name, is_bot)
 
 
-def who_reacted(reactions: Iterable[Json], emoji: str) -> tuple[User, ...]:
-    return tuple(read_user(one["user"]) for one in reactions if one["name"].startswith(emoji))
+def nodes(connection: Json | None) -> list[Any]:
+    """The items of a GraphQL connection. What the token may not read comes as null."""
+    return [node for node in (connection or {}).get("nodes") or [] if node is not None]
+
+
+def read_thumbs_down(gitlab: GitLab, mr_route: str, thread: Thread) -> tuple[User, ...]:
+    reactions = gitlab.pages(f"{mr_route}/notes/{thread.first.id}/award_emoji")
+    return _who_reacted(reactions, _THUMBS_DOWN)
 
 
 def rest_thread(discussion: Json, mr_url: str, with_internal: bool) -> Thread | None:
-    """None if it has no comment. Reactions are left out: REST needs a request for each note."""
+    """None if it has no comment. Reactions need another request: see `read_thumbs_down`."""
     everything = discussion.get("notes") or []
     notes = _comments(everything, with_internal)
     if not notes:
@@ -42,6 +49,33 @@ def rest_thread(discussion: Json, mr_url: str, with_internal: bool) -> Thread | 
         resolver=read_user(first["resolved_by"]) if first.get("resolved_by") else None,
         resolved_by_push=bool(first.get("resolved_by_push")),
     )
+
+
+def graphql_thread(discussion: Json, mr_url: str) -> Thread | None:
+    """None if it has no public comment, or its author is unknown. Resolution is not read."""
+    everything = nodes(discussion["notes"])
+    notes = _comments(everything, with_internal=False)
+    if not notes or not notes[0]["author"]:
+        return None
+    first, position = _note(notes[0], "createdAt"), None
+    if at := notes[0]["position"]:
+        shas = at["diffRefs"]["baseSha"], at["diffRefs"]["headSha"]
+        position = Position(at["oldPath"], at["newPath"], at["oldLine"], at["newLine"], *shas)
+    reactions = nodes(notes[0]["awardEmoji"])
+    return Thread(
+        id="",
+        url=f"{mr_url}#note_{first.id}",
+        first=first,
+        replies=tuple(_note(note, "createdAt") for note in notes[1:] if note["author"]),
+        position=position,
+        line_changed=_line_changed(everything),
+        thumbs_up=_who_reacted(reactions, _THUMBS_UP),
+        thumbs_down=_who_reacted(reactions, _THUMBS_DOWN),
+    )
+
+
+def _who_reacted(reactions: Iterable[Json], emoji: str) -> tuple[User, ...]:
+    return tuple(read_user(one["user"]) for one in reactions if one["name"].startswith(emoji))
 
 
 def _comments(notes: list[Json], with_internal: bool) -> list[Json]:

@@ -1,20 +1,22 @@
 """Merged merge requests, each as it stood when a person first commented on its code."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cr_core.comments.dismissal import is_dismissing
+from cr_core.comments.dismissal import find_dismissal
 from cr_core.comments.markers import marker_name
 from cr_core.comments.substance import has_content
+from cr_core.comments.thread import Thread, User
 from cr_core.errors import Error, GitLabError, UsageError
 from cr_core.git.repository import Repository
 from cr_core.git.trees import Tree, WorkTree
 from cr_core.gitlab.client import GitLab, project_route
+from cr_core.gitlab.discussions import read_thumbs_down, read_user, rest_thread
 from cr_core.settings import Settings
 from cr_job.backtest.cases import Comment, PastReview
 from cr_job.domain.change import Change
@@ -22,8 +24,6 @@ from cr_job.forges.gitlab.change import trees_of, with_files
 from cr_job.rules import load_rules
 from cr_job.sources.git import repository_at
 from cr_job.team.config import load_config
-
-_TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot")
 
 
 def past_reviews(
@@ -59,22 +59,21 @@ def _past_review(
     versions = sorted(gitlab.pages(f"{route}/versions"), key=lambda version: version["id"])
     if not versions:
         raise GitLabError("GitLab has no diff for it")
-    threads = sorted(_reviewers_threads(gitlab, route, mr), key=lambda notes: _time(notes[0]))
-    earlier = [v for v in versions if not threads or _time(v) <= _time(threads[0][0])]
+    author = read_user(mr["author"])
+    discussions = gitlab.pages(f"{route}/discussions")
+    every = (rest_thread(one, mr["web_url"], with_internal=False) for one in discussions)
+    threads = [thread for thread in every if thread and _is_code_review(thread, author)]
+    threads.sort(key=lambda thread: thread.first.created_at)
+    earlier = [v for v in versions if not threads or _time(v) <= threads[0].first.created_at]
     version = earlier[-1] if earlier else versions[0]
     if later := versions[versions.index(version) + 1 :]:
-        threads = [notes for notes in threads if _time(notes[0]) < _time(later[0])]
+        threads = [thread for thread in threads if thread.first.created_at < _time(later[0])]
 
     base, start, head = (version[f"{name}_commit_sha"] for name in ("base", "start", "head"))
-    positions = [notes[0]["position"] for notes in threads]
-    commented = (position[f"{name}_sha"] for position in positions for name in ("base", "head"))
-    trees = trees_of(
-        gitlab,
-        project,
-        (base, start, head, *commented),
-        Repository.containing(Path.cwd()),
-        may_fetch=False,
-    )
+    positions = [thread.position for thread in threads if thread.position]
+    commented = (sha for at in positions for sha in (at.base_sha, at.head_sha) if sha)
+    checkout = Repository.containing(Path.cwd())
+    trees = trees_of(gitlab, project, (base, start, head, *commented), checkout, may_fetch=False)
     detail = gitlab.get(f"{route}/versions/{version['id']}")
     change = Change(
         [],
@@ -88,39 +87,35 @@ def _past_review(
     )
     change = with_files(change, detail["diffs"], detail.get("real_size"))
     review = PastReview(f"!{mr['iid']}", change, version["created_at"], [], [])
-    for first, *replies in threads:
-        was_wrong = any(is_dismissing(reply["body"]) for reply in replies)
-        (review.rejected if was_wrong else review.expected).append(_comment(first, change, trees))
+    for thread in threads:
+        thread = replace(thread, thumbs_down=read_thumbs_down(gitlab, route, thread))
+        was_wrong = find_dismissal(thread, author, lambda user: gitlab.is_member(project, user.id))
+        (review.rejected if was_wrong else review.expected).append(_comment(thread, change, trees))
     return review
 
 
-def _reviewers_threads(
-    gitlab: GitLab, route: str, mr: dict[str, Any]
-) -> Iterator[list[dict[str, Any]]]:
-    for discussion in gitlab.pages(f"{route}/discussions"):
-        notes = [n for n in discussion["notes"] if not (n.get("system") or n.get("internal"))]
-        if not notes or not notes[0].get("position"):
-            continue
-        author, body = notes[0]["author"], notes[0]["body"]
-        is_bot = author.get("bot") or _TOKEN_USER.match(author["username"]) or marker_name(body)
-        if author["id"] != mr["author"]["id"] and not is_bot and has_content(body):
-            yield notes
+def _is_code_review(thread: Thread, mr_author: User) -> bool:
+    """Whether a person other than the author said something about the diff."""
+    author, body = thread.first.author, thread.first.body
+    is_bot = author.is_bot or marker_name(body)
+    return bool(thread.position) and author != mr_author and not is_bot and has_content(body)
 
 
-def _comment(note: dict[str, Any], change: Change, trees: dict[str, Tree]) -> Comment:
+def _comment(thread: Thread, change: Change, trees: dict[str, Tree]) -> Comment:
     """GitLab moves a comment along with each push, so its line is followed back."""
-    position = note["position"]
-    path, line = position["new_path"], position.get("new_line")
-    if line:
-        side, then, now = "new", change.head.read(path), trees[position["head_sha"]].read(path)
+    at, line = thread.position, thread.line
+    assert at
+    path, old_path = at.new_path or "", at.old_path or ""
+    if at.new_line:
+        side, then, now = "new", change.head.read(path), trees[at.head_sha].read(path)
     else:
-        side, line, old_path = "old", position.get("old_line"), position["old_path"]
-        then, now = change.base.read(old_path), trees[position["base_sha"]].read(old_path)
+        base = trees[at.base_sha] if at.base_sha else change.base
+        side, then, now = "old", change.base.read(old_path), base.read(old_path)
     if line and then and now and then != now:
         blocks = SequenceMatcher(None, now.split("\n"), then.split("\n")).get_matching_blocks()
         line += next((b.b - b.a for b in reversed(blocks) if b.a < line and b.size), 0)
-    return Comment(path=path, line_start=line, line_end=line, side=side, body=note["body"])
+    return Comment(path=path, line_start=line, line_end=line, side=side, body=thread.first.body)
 
 
-def _time(item: dict[str, Any]) -> datetime:
-    return datetime.fromisoformat(item["created_at"])
+def _time(version: dict[str, Any]) -> datetime:
+    return datetime.fromisoformat(version["created_at"])

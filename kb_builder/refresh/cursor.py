@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from kb_builder.refresh.gitlab import MergeRequest
+from kb_builder.refresh.gitlab import PastMergeRequest
 
 # For a minute after a merge request was updated, a new note leaves its `updatedAt` alone.
-# The rest allows for clocks that differ.
+# The other four minutes allow for clocks that differ.
 SETTLING = timedelta(minutes=5)
 _OVERLAP = timedelta(minutes=1)  # for updates that were committed out of order
 _MAX_REMEMBERED = 500
@@ -18,12 +18,12 @@ _MAX_REMEMBERED = 500
 class Cursor(BaseModel):
     since: datetime  # what was merged before this is left out
     position: datetime  # the next run reads what was updated at or after this
-    seen: dict[int, tuple[datetime, str]] = {}  # what it will meet again: update time and digest
+    seen: dict[int, tuple[datetime, str]] = {}  # update time and hash of what will be read again
 
-    def is_new(self, mr: MergeRequest) -> bool:
+    def is_new(self, mr: PastMergeRequest) -> bool:
         return self.seen.get(mr.iid) != _stamp(mr)
 
-    def after(self, read: Sequence[MergeRequest], is_last: bool, now: datetime) -> "Cursor":
+    def after(self, read: Sequence[PastMergeRequest], is_last: bool, now: datetime) -> "Cursor":
         if not read:
             return self
         seen = self.seen | {mr.iid: _stamp(mr) for mr in read}
@@ -35,5 +35,5 @@ class Cursor(BaseModel):
         return Cursor(since=self.since, position=position, seen=dict(kept[-_MAX_REMEMBERED:]))
 
 
-def _stamp(mr: MergeRequest) -> tuple[datetime, str]:
-    return mr.updated_at, hashlib.sha256(mr.model_dump_json().encode()).hexdigest()[:8]
+def _stamp(mr: PastMergeRequest) -> tuple[datetime, str]:
+    return mr.updated_at, hashlib.sha256(repr(mr).encode()).hexdigest()[:8]

@@ -7,14 +7,13 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-from pydantic.alias_generators import to_camel
-
+from cr_core.comments.thread import Thread, User
 from cr_core.errors import GitLabError, UsageError
 from cr_core.gitlab.client import GitLab, project_route
+from cr_core.gitlab.discussions import graphql_thread, nodes, read_user
 from cr_core.knowledge.store.milvus import batches
 
 log = logging.getLogger(__name__)
@@ -69,77 +68,21 @@ query($group: ID!, $since: Time, $after: String) {
 }"""
 
 
-def _nodes(connection: dict[str, Any] | None) -> list[Any]:
-    """What the token may not read is a silent null."""
-    return [node for node in (connection or {}).get("nodes") or [] if node is not None]
-
-
-_Item = TypeVar("_Item")
-_Nodes = Annotated[list[_Item], BeforeValidator(_nodes)]
-_GlobalId = Annotated[str, BeforeValidator(lambda gid: gid.rpartition("/")[2])]
-
-
-class _Node(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, frozen=True)
-
-
-class User(_Node):
-    id: _GlobalId
-    username: str
-    bot: bool
-
-
-class Reaction(_Node):
-    name: str
-    user: User
-
-
-class DiffRefs(_Node):
-    base_sha: str | None
-    head_sha: str
-
-
-class Position(_Node):
-    old_path: str | None
-    new_path: str | None
-    old_line: int | None
-    new_line: int | None
-    diff_refs: DiffRefs
-
-
-class Note(_Node):
-    id: _GlobalId
-    body: str
-    system: bool
-    internal: bool | None
-    created_at: datetime
-    author: User | None
-    reactions: _Nodes[Reaction] = Field(alias="awardEmoji")
-    position: Position | None
-
-
-class Discussion(_Node):
-    notes: _Nodes[Note]
-
-
-class ChangedFile(_Node):
-    path: str
-
-
-class MergeRequest(_Node):
+@dataclass(frozen=True)
+class PastMergeRequest:
     iid: int
     title: str
-    web_url: str
+    url: str
     updated_at: datetime
-    merged_at: datetime | None
+    merged_at: datetime
     author: User | None
-    diff_stats: list[ChangedFile] | None
-    discussions: _Nodes[Discussion]
+    paths: tuple[str, ...]
+    threads: list[Thread]
 
 
 @dataclass(frozen=True)
 class Page:
-    merge_requests: list[MergeRequest]
+    merge_requests: list[PastMergeRequest]
     total: int  # on all pages
     is_last: bool
     token_user: str
@@ -172,9 +115,9 @@ def merged_since(gitlab: GitLab, project: str, since: datetime) -> Iterator[Page
                 f"GitLab has no project {project} whose merge requests the token may read; "
                 "give its full path, such as group/name"
             )
-        nodes = [_with_all_discussions(gitlab, project, node) for node in _nodes(found)]
+        mrs = [_merge_request(gitlab, project, node) for node in nodes(found)]
         is_last = not found["pageInfo"]["hasNextPage"]
-        yield Page(nodes, found["count"], is_last, answer["currentUser"]["username"])
+        yield Page(mrs, found["count"], is_last, answer["currentUser"]["username"])
         if is_last:
             return
         after = found["pageInfo"]["endCursor"]
@@ -185,8 +128,9 @@ def _took_too_long(error: GitLabError) -> bool:
     return "timeout" in cause or "timed out" in cause or (error.status or 0) >= 500
 
 
-def _with_all_discussions(gitlab: GitLab, project: str, node: dict[str, Any]) -> MergeRequest:
+def _merge_request(gitlab: GitLab, project: str, node: dict[str, Any]) -> PastMergeRequest:
     page = node["discussions"]
+    discussions = nodes(page)
     while page["pageInfo"]["hasNextPage"]:
         page = gitlab.graphql(
             _MORE_DISCUSSIONS + _DISCUSSIONS,
@@ -194,8 +138,18 @@ def _with_all_discussions(gitlab: GitLab, project: str, node: dict[str, Any]) ->
             iid=node["iid"],
             after=page["pageInfo"]["endCursor"],
         )["project"]["mergeRequest"]["discussions"]
-        node["discussions"]["nodes"] += page["nodes"]
-    return MergeRequest.model_validate(node)
+        discussions += nodes(page)
+    threads = (graphql_thread(discussion, node["webUrl"]) for discussion in discussions)
+    return PastMergeRequest(
+        iid=int(node["iid"]),
+        title=node["title"],
+        url=node["webUrl"],
+        updated_at=datetime.fromisoformat(node["updatedAt"]),
+        merged_at=datetime.fromisoformat(node["mergedAt"] or node["updatedAt"]),
+        author=read_user(node["author"]) if node["author"] else None,
+        paths=tuple(file["path"] for file in node["diffStats"] or []),
+        threads=[thread for thread in threads if thread],
+    )
 
 
 def read_files(gitlab: GitLab, project: str, wanted: Iterable[FileAt]) -> dict[FileAt, list[str]]:
@@ -227,7 +181,7 @@ def _read_together(gitlab: GitLab, project: str, files: list[FileAt]) -> dict[Fi
     )["project"]["repository"]
     if repository is None:
         raise UsageError(f"the token may not read the code of {project}; give it Reporter")
-    blobs = ((file, blob) for n, file in enumerate(files) for blob in _nodes(repository[f"f{n}"]))
+    blobs = ((file, blob) for n, file in enumerate(files) for blob in nodes(repository[f"f{n}"]))
     return {file: blob["rawTextBlob"] or "" for file, blob in blobs}
 
 
@@ -239,19 +193,17 @@ def _read_one(gitlab: GitLab, project: str, file: FileAt) -> str:
 
 
 def group_projects(gitlab: GitLab, group: str, since: datetime) -> list[str]:
-    """The group's own projects and its subgroups', less the archived and the idle."""
+    """Its projects and its subgroups' that are not archived and have merge requests to read."""
     paths: list[str] = []
     after = None
     while True:
-        found = gitlab.graphql(_PROJECTS, group=group, since=since.isoformat(), after=after)[
-            "group"
-        ]
-        if found is None:
+        answer = gitlab.graphql(_PROJECTS, group=group, since=since.isoformat(), after=after)
+        if (found := answer["group"]) is None:
             raise UsageError(f"GitLab has no group {group} that the token may read")
         paths += [
             node["fullPath"]
-            for node in _nodes(found["projects"])
-            if not node["archived"] and _nodes(node["mergeRequests"])
+            for node in nodes(found["projects"])
+            if not node["archived"] and nodes(node["mergeRequests"])
         ]
         if not found["projects"]["pageInfo"]["hasNextPage"]:
             return sorted(paths)

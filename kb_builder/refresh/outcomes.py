@@ -1,13 +1,13 @@
 """The code that a thread was written on, and whether the thread changed it."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from cr_core.comments.markers import FindingMarker
+from cr_core.comments.thread import Position
 from cr_core.knowledge.entry import MAX_TEXT_BYTES
 from cr_core.secrets import REDACTED
-from kb_builder.refresh.gitlab import FileAt, Note
+from kb_builder.refresh.gitlab import FileAt
 
 CODE_LINES = 8
 _SUGGESTION = re.compile(
@@ -16,7 +16,7 @@ _SUGGESTION = re.compile(
 
 
 class Place(NamedTuple):
-    """GitLab moves a position along with each push, until a push changes its line."""
+    """The commented line, in the last commit that had it unchanged."""
 
     file: FileAt
     line: int  # 0 for a comment on the whole file
@@ -28,16 +28,16 @@ class Place(NamedTuple):
 
 class Suggestion(NamedTuple):
     lines: list[str]
-    replaces: int  # so many lines
+    replaces: int  # a number of lines
 
 
-def place_of(note: Note) -> Place | None:
-    if (at := note.position) is None:
+def place_of(at: Position | None) -> Place | None:
+    if at is None:
         return None
-    if at.old_line and not at.new_line and at.old_path and at.diff_refs.base_sha:
-        return Place((at.diff_refs.base_sha, at.old_path), at.old_line)
+    if at.old_line and not at.new_line and at.old_path and at.base_sha:
+        return Place((at.base_sha, at.old_path), at.old_line)
     path = at.new_path or at.old_path
-    return Place((at.diff_refs.head_sha, path), at.new_line or 0) if path else None
+    return Place((at.head_sha, path), at.new_line or 0) if path else None
 
 
 def code_at(place: Place, lines: list[str]) -> str:
@@ -50,21 +50,17 @@ def suggestion_in(body: str) -> Suggestion | None:
     return Suggestion(match[4].split("\n")[:-1], int(match[2] or 0) + 1 + int(match[3] or 0))
 
 
-def line_changed(notes: Sequence[Note]) -> bool:
-    return any(note.system and note.body.startswith("changed this line in") for note in notes)
-
-
 def was_applied(suggestion: Suggestion, place: Place, merged: list[str]) -> bool:
     """For a suggestion that kept the commented line. Few servers report `applied` themselves."""
     size = len(suggestion.lines)
-    if size < max(2, suggestion.replaces):  # what is left of a deletion was there before
+    if size < max(2, suggestion.replaces):  # such lines may have been there all along
         return False
     starts = range(max(0, place.line - size), place.line)
     return any(merged[start : start + size] == suggestion.lines for start in starts)
 
 
 def quote_is_gone(finding: FindingMarker, merged: list[str]) -> bool:
-    """A finding spans lines, and GitLab watches only the one that its thread is on."""
+    """GitLab reports a change only of the thread's own line, but a finding may span several."""
     is_comparable = not any(mark in finding.quote for mark in (REDACTED, "\ufffd"))
     if not (merged and is_comparable and finding.side == "new"):
         return False

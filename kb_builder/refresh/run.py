@@ -1,4 +1,4 @@
-"""A refresh: each page of merge requests is stored, and only then does the cursor pass it."""
+"""A refresh: the cursor moves past a page of merge requests only after that page is stored."""
 
 import logging
 import time
@@ -15,7 +15,7 @@ from cr_core.runtime.progress import progress
 from cr_core.settings import Settings
 from kb_builder.refresh import gitlab as history
 from kb_builder.refresh.cursor import Cursor
-from kb_builder.refresh.gitlab import MergeRequest
+from kb_builder.refresh.gitlab import PastMergeRequest
 from kb_builder.refresh.threads import ORIGIN, Team, change_entry, thread_entry, threads_of
 from kb_builder.store.working import working_store
 
@@ -110,9 +110,7 @@ class _Run:
             for page in history.merged_since(self._gitlab, project, cursor.position):
                 team = Team(has_member, self._options.reviewer_accounts, page.token_user)
                 new = [mr for mr in page.merge_requests if cursor.is_new(mr)]
-                self._store(
-                    [mr for mr in new if (mr.merged_at or mr.updated_at) >= cursor.since], team
-                )
+                self._store([mr for mr in new if mr.merged_at >= cursor.since], team)
                 cursor = cursor.after(page.merge_requests, page.is_last, asked)
                 if is_changed := is_changed or bool(new):
                     self._writer.set_state(STATE, cursor.model_dump_json())
@@ -134,7 +132,7 @@ class _Run:
             return Cursor(since=since, position=min(earliest, cursor.position)), True
         return cursor, False
 
-    def _store(self, merge_requests: list[MergeRequest], team: Team) -> None:
+    def _store(self, merge_requests: list[PastMergeRequest], team: Team) -> None:
         if not merge_requests:
             return
         threads = [t for mr in merge_requests for t in threads_of(mr, team, self.untrusted)]

@@ -1,20 +1,20 @@
 """Which discussions are knowledge, and the entries that they become."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
-from cr_core.comments.dismissal import THUMBS_DOWN, is_dismissing
+from cr_core.comments.dismissal import find_dismissal
 from cr_core.comments.markers import FindingMarker, marker_name, reveal
 from cr_core.comments.substance import has_content
+from cr_core.comments.thread import Thread, User
 from cr_core.knowledge.entry import Entry, Outcome, Reply
 from cr_core.secrets.files import holds_secrets
 from kb_builder.refresh import outcomes
-from kb_builder.refresh.gitlab import FileAt, MergeRequest, Note, User
+from kb_builder.refresh.gitlab import FileAt, PastMergeRequest
 from kb_builder.refresh.outcomes import Place
 
 ORIGIN = "gitlab"
-THUMBS_UP = "thumbsup"
 
 
 @dataclass(frozen=True)
@@ -24,137 +24,122 @@ class Team:
     token_user: str  # may be a person too
 
     def is_bot(self, user: User) -> bool:
-        return user.bot or user.username.lower() in self.reviewer_accounts
+        return user.is_bot or user.name.lower() in self.reviewer_accounts
 
     def is_person(self, user: User) -> bool:
-        return not self.is_bot(user) and self.has_member(int(user.id))
+        return not self.is_bot(user) and self.has_member(user.id)
 
     def posts_findings(self, user: User) -> bool:
-        is_known = self.is_bot(user) or user.username == self.token_user
-        return is_known and self.has_member(int(user.id))
-
-
-class Said(NamedTuple):
-    by: User
-    text: str
+        is_known = self.is_bot(user) or user.name == self.token_user
+        return is_known and self.has_member(user.id)
 
 
 @dataclass(frozen=True)
-class Thread:
-    mr: MergeRequest
-    note: Note
-    author: User
-    finding: FindingMarker | None
+class KeptThread:
+    """A thread that becomes an entry. Only people on the team are left in its replies."""
+
+    mr: PastMergeRequest
+    thread: Thread
     place: Place | None
-    line_changed: bool
-    replies: list[Said]  # of people on the team, as are the reactions
-    reactions: list[Said]
+    dismissal: str  # the reason given, or ""
+    author_agreed: bool
 
     @property
     def is_in_secret_file(self) -> bool:
-        at = self.note.position
-        paths = (at and at.old_path, at and at.new_path, self.finding and self.finding.file)
+        at, finding = self.thread.position, self.thread.marker
+        paths = (at and at.old_path, at and at.new_path, finding and finding.file)
         return any(holds_secrets(path) for path in paths if path)
 
     @property
     def wanted_file(self) -> FileAt | None:
         if self.place is None or self.is_in_secret_file:
             return None
-        is_needed = not self.line_changed if self.finding else self.place.line
+        is_needed = not self.thread.line_changed if self.thread.marker else self.place.line
         return self.place.file if is_needed else None
 
 
-def threads_of(mr: MergeRequest, team: Team, untrusted: set[str]) -> Iterator[Thread]:
-    """Adds to `untrusted` whoever else wrote what looks like a finding."""
-    for discussion in mr.discussions:
-        notes = [note for note in discussion.notes if not (note.system or note.internal)]
-        if not notes or (author := notes[0].author) is None or author == mr.author:
+def threads_of(mr: PastMergeRequest, team: Team, untrusted: set[str]) -> Iterator[KeptThread]:
+    """Adds to `untrusted` those who posted a marker but are not known to run cr-job."""
+    for thread in mr.threads:
+        author, body, finding = thread.first.author, thread.first.body, None
+        if author == mr.author:
             continue
-        first, finding = notes[0], None
-        if marker := marker_name(first.body):
+        if marker := marker_name(body):
             if not team.posts_findings(author):
-                untrusted.add(author.username)
+                untrusted.add(author.name)
                 continue
-            if marker != "finding" or not (finding := reveal(first.body, FindingMarker)):
+            if marker != "finding" or not (finding := reveal(body, FindingMarker)):
                 continue
-        elif not (has_content(first.body) and team.is_person(author)):
+        elif not (has_content(body) and team.is_person(author)):
             continue
-        replies = [
-            Said(note.author, note.body)
-            for note in notes[1:]
-            if note.author and not marker_name(note.body) and team.is_person(note.author)
-        ]
-        reactions = [
-            Said(reaction.user, reaction.name)
-            for reaction in first.reactions
-            if reaction.name in (THUMBS_UP, THUMBS_DOWN) and team.is_person(reaction.user)
-        ]
-        place, changed = outcomes.place_of(first), outcomes.line_changed(discussion.notes)
-        yield Thread(mr, first, author, finding, place, changed, replies, reactions)
+        replies = (
+            r for r in thread.replies if not marker_name(r.body) and team.is_person(r.author)
+        )
+        thread = replace(thread, marker=finding, replies=tuple(replies))
+        dismissal = find_dismissal(thread, mr.author, team.is_person)
+        agreed = any(user == mr.author and team.is_person(user) for user in thread.thumbs_up)
+        place = outcomes.place_of(thread.position)
+        yield KeptThread(mr, thread, place, dismissal.reason if dismissal else "", agreed)
 
 
-def change_entry(mr: MergeRequest) -> Entry:
+def change_entry(mr: PastMergeRequest) -> Entry:
     return Entry(
         id=f"change:{mr.iid}",
         kind="change",
         origin=ORIGIN,
         text=mr.title,
-        keys=tuple(file.path for file in mr.diff_stats or []),
-        url=mr.web_url,
+        keys=mr.paths,
+        url=mr.url,
         mr=mr.iid,
-        author=mr.author.username if mr.author else "",
-        created_at=mr.merged_at or mr.updated_at,
+        author=mr.author.name if mr.author else "",
+        created_at=mr.merged_at,
     )
 
 
-def thread_entry(thread: Thread, files: Mapping[FileAt, list[str]]) -> Entry:
-    mr, note = thread.mr, thread.note
-    merged = files.get(thread.place.file, []) if thread.place else []
-    fields = (
-        _finding(thread, thread.finding, merged) if thread.finding else _comment(thread, merged)
-    )
+def thread_entry(kept: KeptThread, files: Mapping[FileAt, list[str]]) -> Entry:
+    mr, thread = kept.mr, kept.thread
+    merged = files.get(kept.place.file, []) if kept.place else []
+    fields = _finding(kept, thread.marker, merged) if thread.marker else _comment(kept, merged)
     entry = Entry(
-        id=f"note:{note.id}",
+        id=f"note:{thread.first.id}",
         origin=ORIGIN,
-        url=f"{mr.web_url}#note_{note.id}",
+        url=thread.url,
         mr=mr.iid,
-        author=thread.author.username,
-        mr_author=mr.author.username if mr.author else "",
-        created_at=note.created_at,
-        settled_at=mr.merged_at or mr.updated_at,
-        replies=tuple(Reply(author=by.username, body=text) for by, text in thread.replies),
+        author=thread.first.author.name,
+        mr_author=mr.author.name if mr.author else "",
+        created_at=thread.first.created_at,
+        settled_at=mr.merged_at,
+        replies=tuple(Reply(author=note.author.name, body=note.body) for note in thread.replies),
+        reason=kept.dismissal if fields["outcome"] == "dismissed" else "",
         **fields,
     )
-    return entry.without_code() if thread.is_in_secret_file else entry
+    return entry.without_code() if kept.is_in_secret_file else entry
 
 
-def _comment(thread: Thread, merged: list[str]) -> dict[str, Any]:
+def _comment(kept: KeptThread, merged: list[str]) -> dict[str, Any]:
     """A person's comment. The MR's author may object and still comply, so a change settles it."""
-    suggestion = outcomes.suggestion_in(thread.note.body)
-    is_agreed = any(name == THUMBS_UP and by == thread.mr.author for by, name in thread.reactions)
-    outcome: Outcome = "acted" if is_agreed else "none"
-    reason = ""
-    if _led_to_change(thread, merged):
+    suggestion = outcomes.suggestion_in(kept.thread.first.body)
+    outcome: Outcome = "acted" if kept.author_agreed else "none"
+    if _led_to_change(kept, merged):
         outcome = "acted"
-    elif reason := _objection(thread, ignored=None):
+    elif kept.dismissal:
         outcome = "dismissed"
     return {
         "kind": "thread",
-        "text": thread.note.body,
-        "path": thread.place.path if thread.place else "",
-        "code": outcomes.code_at(thread.place, merged) if thread.place else "",
+        "text": kept.thread.first.body,
+        "path": kept.place.path if kept.place else "",
+        "code": outcomes.code_at(kept.place, merged) if kept.place else "",
         "fix": "\n".join(suggestion.lines) if suggestion else "",
         "outcome": outcome,
-        "reason": reason,
     }
 
 
-def _finding(thread: Thread, finding: FindingMarker, merged: list[str]) -> dict[str, Any]:
+def _finding(kept: KeptThread, finding: FindingMarker, merged: list[str]) -> dict[str, Any]:
     """The bot's comment. A dismissal is deliberate, while a line may change for other reasons."""
     outcome: Outcome = "none"
-    if reason := _objection(thread, ignored=thread.mr.author):
+    if kept.dismissal:
         outcome = "dismissed"
-    elif _led_to_change(thread, merged) or outcomes.quote_is_gone(finding, merged):
+    elif _led_to_change(kept, merged) or outcomes.quote_is_gone(finding, merged):
         outcome = "acted"
     return {
         "kind": "finding",
@@ -162,7 +147,6 @@ def _finding(thread: Thread, finding: FindingMarker, merged: list[str]) -> dict[
         "path": finding.file,
         "code": finding.quote,
         "outcome": outcome,
-        "reason": reason,
         "category": finding.category,
         "severity": finding.severity,
         "rule_id": finding.rule_id or "",
@@ -170,16 +154,8 @@ def _finding(thread: Thread, finding: FindingMarker, merged: list[str]) -> dict[
     }
 
 
-def _led_to_change(thread: Thread, merged: list[str]) -> bool:
-    if thread.line_changed:
+def _led_to_change(kept: KeptThread, merged: list[str]) -> bool:
+    if kept.thread.line_changed:
         return True
-    suggestion = outcomes.suggestion_in(thread.note.body)
-    return bool(
-        suggestion and thread.place and outcomes.was_applied(suggestion, thread.place, merged)
-    )
-
-
-def _objection(thread: Thread, ignored: User | None) -> str:
-    replies = (text for by, text in thread.replies if by != ignored and is_dismissing(text))
-    votes = ("👎" for by, name in thread.reactions if by != ignored and name == THUMBS_DOWN)
-    return next(replies, "") or next(votes, "")
+    suggestion = outcomes.suggestion_in(kept.thread.first.body)
+    return bool(suggestion and kept.place and outcomes.was_applied(suggestion, kept.place, merged))

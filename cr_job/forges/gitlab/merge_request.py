@@ -10,7 +10,7 @@ from cr_core.errors import GitLabError, UsageError
 from cr_core.git.diff import FileDiff, Line
 from cr_core.git.repository import Repository
 from cr_core.gitlab.client import TOKEN_HELP, GitLab, back_off, project_route
-from cr_core.gitlab.discussions import THUMBS_DOWN, read_user, rest_thread, who_reacted
+from cr_core.gitlab.discussions import read_thumbs_down, read_user, rest_thread
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import trees_of, with_files
 from cr_job.text.markdown import fenced
@@ -115,8 +115,7 @@ class MergeRequest:
         return self._gitlab.is_member(self._project, user.id)
 
     def thumbs_down(self, thread: Thread) -> tuple[User, ...]:
-        reactions = self._gitlab.pages(f"{self._route}/notes/{thread.first.id}/award_emoji")
-        return who_reacted(reactions, THUMBS_DOWN)
+        return read_thumbs_down(self._gitlab, self._route, thread)
 
     def who_labelled(self, label: str) -> User | None:
         try:

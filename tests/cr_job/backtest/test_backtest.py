@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from cr_core.errors import UsageError
+from cr_core.settings import Settings
+from cr_job.backtest.history import past_reviews
 from cr_job.backtest.scoring import share
 from cr_job.backtest.variants import variants
 from cr_job.domain.options import Options
@@ -107,6 +109,29 @@ def test_history_is_replayed_as_first_reviewed_with_what_was_known(
     assert "to cents" in informed and "to cents" not in bare
     assert "empty group" not in informed and "import later" not in informed
     assert not gitlab.writes
+
+
+def test_a_comment_is_known_wrong_only_if_the_refresh_would_call_it_dismissed(gitlab, repo):
+    repo.commit({"README.md": "Hi\n"})
+    project = gitlab.add_project(repo)
+    mr, reviewer = project.open_mr({"pay.py": CODE}), project.member("reviewer")
+
+    def ask(body, line):
+        return mr.comment(reviewer, body, "pay.py", line)
+
+    ask("Disputed naming", 2).reply(mr.author, "This is intentional.")
+    ask("Voted down naming", 3).first.react(project.member("peer"), "thumbsdown_tone2")
+    ask("Disputed by a stranger", 4).reply(gitlab.user("stranger"), "False positive")
+    ask("Disputed by a bot", 5).reply(gitlab.bot, "False positive")
+    ask("Resolved silently", 6).resolve(reviewer)
+    ask("Disputed, then obeyed", 11).reply(mr.author, "This is intentional.")
+    mr.push({"pay.py": CODE.replace("log(card)", "log(card[-4:])")})
+    mr.merge()
+
+    settings = Settings(gitlab_url=gitlab.url, gitlab_token=gitlab.token)
+    (past,), _ = past_reviews(settings, project.path, 1, local_settings=False)
+    assert [one.body for one in past.rejected] == ["Disputed naming", "Voted down naming"]
+    assert [one.line_start for one in past.expected] == [4, 5, 6, 11]
 
 
 def test_a_bad_row_names_its_line(cli, model, tmp_path):
