@@ -31,8 +31,7 @@ def prose(text: str, limit: int = 2000) -> str:
         parts += _plain(text[position : match.start()]), code(match["block"] or match["span"])
         position = match.end()
     parts.append(_plain(text[position:]))
-    # Two spans that touch would merge their backticks.
-    return "".join(part or " " for part in parts).strip()
+    return "".join(parts).strip()
 
 
 def code(text: str, limit: int = 2000) -> str:
@@ -52,12 +51,13 @@ def _tidy(text: str, limit: int) -> str:
 
 
 def _plain(text: str) -> str:
+    """Never starts or ends with a code span: two that touch would merge their backticks."""
     parts: list[str] = []
     position = 0
     for address in _ADDRESS.finditer(text):
         parts += _escaped(text[position : address.start()]) or " ", code(address[0])
         position = address.end()
-    return "".join(parts) + _escaped(text[position:]) if text else ""
+    return "".join(parts) + (_escaped(text[position:]) or " ")
 
 
 def _escaped(text: str) -> str:

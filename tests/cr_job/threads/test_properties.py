@@ -2,7 +2,7 @@
 
 import re
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cr_core.comments.markers import FindingMarker, hide, marker_name, reveal
@@ -139,6 +139,7 @@ def review_with(**fields):
 
 @settings(max_examples=600)
 @given(HOSTILE, HOSTILE)
+@example("http://evil.test`/merge```", "")
 def test_no_text_can_act_mention_load_or_forge(text, code):
     finding = finding_with(text, suggestion=code)
     review = review_with(
