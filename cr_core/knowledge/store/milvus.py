@@ -4,6 +4,7 @@ import base64
 import json
 import logging
 import os
+import sys
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,9 +20,17 @@ os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # else gRPC logs each closed c
 
 from grpc import RpcError
 from pymilvus import DataType, MilvusClient, MilvusException
+from pymilvus.client.utils import SciPyHelper
 
 for _library in ("pymilvus", "milvus_lite"):  # they log a traceback for each error that they raise
     logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+# pymilvus looks for scipy once, and loads it to ask whether a query is a sparse matrix. Ours never
+# is, so let it look while the import is blocked, which None in sys.modules does.
+if "scipy" not in sys.modules:
+    sys.modules["scipy"] = None  # type: ignore[assignment]
+    SciPyHelper.is_scipy_sparse(None)
+    del sys.modules["scipy"]
 
 MAX_VALUE_BYTES = 48_000  # as base64, just under a server's limit of 65,535 bytes for a string
 _BATCH = 500  # of the largest rows, still under a server's 64 MB for a request
