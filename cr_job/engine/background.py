@@ -17,13 +17,10 @@ class BackgroundThread:
         self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
         threading.Thread(target=self._serve, daemon=True).start()
 
-    def _submit(self, call: Callable[[], _Result]) -> Future[_Result]:
+    async def run(self, call: Callable[[], _Result]) -> _Result:
         future: Future[_Result] = Future()
         self._calls.put((future, call))
-        return future
-
-    async def run(self, call: Callable[[], _Result]) -> _Result:
-        return await asyncio.wrap_future(self._submit(call))
+        return await asyncio.wrap_future(future)
 
     def stop(self) -> None:
         self._calls.put(None)

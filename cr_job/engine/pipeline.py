@@ -119,10 +119,9 @@ async def _review(
     seen: Counter[str] = Counter()
     failed = by_rules.failed | selection.failed
     if result:
+        paths = {keyed.key: keyed.file.path for keyed in candidates.hunks}
         failed |= {
-            k.file.path: result.failures[k.key]
-            for k in candidates.hunks
-            if k.key in result.failures
+            path: result.failures[key] for key, path in paths.items() if key in result.failures
         }
     review = new_review(
         inputs.change,

@@ -1,4 +1,4 @@
-"""The other end of knowledge_process.py."""
+"""The other end of child_process.py."""
 
 import os
 import pickle
@@ -26,9 +26,8 @@ def serve(calls: IO[bytes], answers: IO[bytes]) -> None:
                     opened = error
                 continue
             try:
-                answer = (
-                    opened if isinstance(opened, Error) else getattr(opened, method)(*arguments)
-                )
+                is_failed = isinstance(opened, Error)
+                answer = opened if is_failed else getattr(opened, method)(*arguments)
             except Error as error:
                 answer = error
             pickle.dump(answer, answers)

@@ -19,13 +19,13 @@ _Answer = TypeVar("_Answer")
 class KnowledgeClient:
     def __init__(self, source: KnowledgeSource, options: Options, steps: Steps) -> None:
         self._source, self._options, self._steps = source, options, steps
-        self._worker = BackgroundThread()
+        self._thread = BackgroundThread()
 
     def start(self) -> None:
         self._source.open(self._options)
 
     def close(self) -> None:
-        self._worker.stop()
+        self._thread.stop()
 
     async def search(self, diffs: Sequence[Sequence[FileDiff]], limit: int) -> list[list[Hit]]:
         return await self._ask([list[Hit]() for _ in diffs], "search", diffs, limit)
@@ -48,7 +48,7 @@ class KnowledgeClient:
         with self._steps.timed("knowledge"):
             try:
                 call: Callable[[], _Answer] = partial(self._source.call, method, *arguments)
-                return await self._worker.run(call)
+                return await self._thread.run(call)
             except (KnowledgeError, GitLabError) as error:
                 self._steps.note("knowledge", "failed", str(error))
                 return otherwise

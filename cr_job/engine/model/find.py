@@ -26,14 +26,10 @@ MAX_MESSAGE_CHARS = 1500
 
 class Finder:
     def __init__(
-        self, inputs: ReviewInputs, panel: ServedModels, prompts: Prompts, candidates: Candidates
+        self, inputs: ReviewInputs, served: ServedModels, prompts: Prompts, candidates: Candidates
     ) -> None:
-        self._inputs, self._panel, self._prompts, self._candidates = (
-            inputs,
-            panel,
-            prompts,
-            candidates,
-        )
+        self._inputs, self._served = inputs, served
+        self._prompts, self._candidates = prompts, candidates
         self.unanswered: Counter[str] = Counter()  # open questions, by hunk key
         self.failures: dict[str, str] = {}  # by hunk key
         self.ungrounded: list[Suppressed] = []
@@ -42,26 +38,26 @@ class Finder:
         self.unanswered.update(keyed.key for keyed in unit.hunks)
 
     async def review(
-        self, model: ServedModel, briefing: PromptInputs, splits: int = 0
+        self, model: ServedModel, given: PromptInputs, splits: int = 0
     ) -> list[tuple[PromptInputs, list[Candidate]]]:
-        """What was found in an expected unit, with the briefing of each part that was asked."""
-        parts = await fit(self._panel, self._prompts, (model, briefing))
+        """What was found in an expected unit, with the given of each part that was asked."""
+        parts = await fit(self._served, self._prompts, (model, given))
         for part in parts:
             self.expect(part if isinstance(part, Unit) else part.unit)
-        self._answered(briefing.unit)
+        self._answered(given.unit)
         answers = await asyncio.gather(*(self._ask(model, part, splits) for part in parts))
         return [found for answer in answers for found in answer]
 
     async def _ask(
-        self, model: ServedModel, briefing: PromptInputs | Unit, splits: int
+        self, model: ServedModel, given: PromptInputs | Unit, splits: int
     ) -> list[tuple[PromptInputs, list[Candidate]]]:
-        if isinstance(briefing, Unit):
-            line = briefing.pieces[0].lines[0].number
-            self._fail(briefing, f"line {line}, with the team's rules, is too long for the context")
+        if isinstance(given, Unit):
+            line = given.pieces[0].lines[0].number
+            self._fail(given, f"line {line}, with the team's rules, is too long for the context")
             return []
-        prompt, unit = self._prompts.find(briefing), briefing.unit
+        prompt, unit = self._prompts.find(given), given.unit
         try:
-            answer = await self._panel.ask(model, prompt, Findings, self._panel.budget.answer)
+            answer = await self._served.ask(model, prompt, Findings, self._served.budget.answer)
         except ModelError as error:
             halves = unit.halves() if isinstance(error, TooLong) and splits < MAX_SPLITS else None
             if not halves:
@@ -70,11 +66,11 @@ class Finder:
             for half in halves:
                 self.expect(half)
             self._answered(unit)
-            again = (self.review(model, briefing.about(half), splits + 1) for half in halves)
+            again = (self.review(model, given.about(half), splits + 1) for half in halves)
             return [found for answer in await asyncio.gather(*again) for found in answer]
-        placed = [one for claim in answer.findings for one in self._ground(claim, model, briefing)]
+        placed = [one for claim in answer.findings for one in self._ground(claim, model, given)]
         self._answered(unit)
-        return [(briefing, self._candidates.add(placed))]
+        return [(given, self._candidates.add(placed))]
 
     def _answered(self, unit: Unit) -> None:
         self.unanswered.subtract(keyed.key for keyed in unit.hunks)
@@ -84,10 +80,10 @@ class Finder:
         self.failures.update((keyed.key, redact(cause)) for keyed in unit.hunks)
 
     def _ground(
-        self, claim: Claim, model: ServedModel, briefing: PromptInputs
+        self, claim: Claim, model: ServedModel, given: PromptInputs
     ) -> list[tuple[Finding, Spot]]:
         quote, path = redact(claim.quote), claim.file.strip("`").removeprefix("./")
-        shown = briefing.unit.hunks
+        shown = given.unit.hunks
         places: Sequence[Sequence[KeyedHunk]] = (
             [keyed for keyed in shown if keyed.file.path == path],
             self._candidates.hunks_of.get(path, []),
@@ -112,16 +108,14 @@ class Finder:
             self.ungrounded.append(Suppressed.of(finding, reason))
             return []
         spots = [spot]
-        for piece in briefing.unit.pieces:
+        for piece in given.unit.pieces:
             if spot.hunk.key in (keyed.key for keyed in (piece.source, *piece.repeats)):
                 others = (k for k in (piece.source, *piece.repeats) if k.key != spot.hunk.key)
                 spots += copies(spot, others)
                 break
-        return [(self._placed(finding, claim, one, briefing), one) for one in spots]
+        return [(self._placed(finding, claim, one, given), one) for one in spots]
 
-    def _placed(
-        self, finding: Finding, claim: Claim, spot: Spot, briefing: PromptInputs
-    ) -> Finding:
+    def _placed(self, finding: Finding, claim: Claim, spot: Spot, given: PromptInputs) -> Finding:
         file = spot.hunk.file
         fields = place(file, spot.lines, spot.side)
         fields["scope"] = fair_scope(claim.scope, file, spot.lines)
@@ -131,10 +125,10 @@ class Finder:
             has_signs = is_signed and claim.suggestion.startswith(("+", "-"))
             proposed = unsigned(claim.suggestion) if has_signs else claim.suggestion
             fields["suggestion"] = whole_lines(proposed, claimed, fields["quote"])
-        notes = dict(enumerate((*self._prompts.lessons, *briefing.notes), start=1))
+        notes = dict(enumerate((*self._prompts.lessons, *given.notes), start=1))
         cited = (notes[index] for index in dict.fromkeys(claim.based_on) if index in notes)
         fields["sources"] = [source for hit in cited for source in Source.of(hit)]
-        for rule in (*self._prompts.common_rules, *briefing.rules):
+        for rule in (*self._prompts.common_rules, *given.rules):
             if rule.id == claim.rule_id and rule.applies_to(file.path):
                 fields |= {"rule_id": rule.id, "severity": rule.severity}
                 fields["sources"].insert(0, Source(kind="rule", title=rule.id))

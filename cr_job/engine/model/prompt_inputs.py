@@ -38,14 +38,14 @@ def new_prompts(inputs: ReviewInputs, budget: Budget, paths: Sequence[str]) -> P
 
 async def assign(
     inputs: ReviewInputs,
-    panel: ServedModels,
+    served: ServedModels,
     prompts: Prompts,
     tracer: Tracer,
-    worker: BackgroundThread,
+    thread: BackgroundThread,
     hunks: Sequence[KeyedHunk],
 ) -> list[Assignment]:
     """Every question to be asked about `hunks`, riskiest first."""
-    budget = panel.budget
+    budget = served.budget
     with inputs.steps.timed("pack"):
         spec_tokens = budget.share(2500) if inputs.options.specs else 0
         room = budget.diff(prompts.fixed_tokens + spec_tokens)
@@ -55,7 +55,7 @@ async def assign(
     lessons, hits, contexts = await asyncio.gather(
         inputs.knowledge.top_lessons(TOP_LESSONS),
         inputs.knowledge.search([unit.files for unit in units], NOTES_PER_UNIT),
-        _surroundings(inputs, tracer, worker, units, budget),
+        _surroundings(inputs, tracer, thread, units, budget),
     )
     prompts.add_lessons(lessons)
     in_prefix = {lesson.text for lesson in prompts.lessons}
@@ -65,39 +65,37 @@ async def assign(
         rules = [r for r in inputs.rules.for_model(unit.paths) if r not in prompts.common_rules]
         notes = within(budget.notes, (hit for hit in found if hit.text not in in_prefix), note_text)
         notes = within(spec_tokens, _by_relevance(specs, unit), note_text) + notes
-        briefing = PromptInputs(unit, [rule for rule in rules if not rule.model], notes, context)
-        assignments += [(member, briefing) for member in panel.members]
-        for name, specialist in panel.specialists.items():
+        given = PromptInputs(unit, [rule for rule in rules if not rule.model], notes, context)
+        assignments += [(member, given) for member in served.members]
+        for name, specialist in served.specialists.items():
             if theirs := [rule for rule in rules if rule.model == name]:
-                assignments.append((specialist, replace(briefing, rules=theirs, rules_only=True)))
+                assignments.append((specialist, replace(given, rules=theirs, rules_only=True)))
     return assignments
 
 
 async def fit(
-    panel: ServedModels, prompts: Prompts, assignment: Assignment
+    served: ServedModels, prompts: Prompts, assignment: Assignment
 ) -> list[PromptInputs | Unit]:
     """Parts that fit by the model's own count. A bare Unit is a line that cannot be made to."""
-    model, briefing = assignment
-    if await panel.fits(model, prompts.find(briefing), panel.budget.answer):
-        return [briefing]
-    halves = briefing.unit.halves()
-    has_extras = briefing.notes or briefing.context
-    if has_extras and (not halves or briefing.unit.tokens < panel.budget.notes):
-        context = briefing.context[:-1]
-        parts = [
-            replace(briefing, context=context, notes=briefing.notes[: None if context else -1])
-        ]
-    elif halves and briefing.unit.tokens > 50:
-        parts = [briefing.about(half) for half in halves]
+    model, given = assignment
+    if await served.fits(model, prompts.find(given), served.budget.answer):
+        return [given]
+    halves = given.unit.halves()
+    has_extras = given.notes or given.context
+    if has_extras and (not halves or given.unit.tokens < served.budget.notes):
+        context = given.context[:-1]
+        parts = [replace(given, context=context, notes=given.notes[: None if context else -1])]
+    elif halves and given.unit.tokens > 50:
+        parts = [given.about(half) for half in halves]
     else:
-        return [briefing.unit]
-    return [fitted for part in parts for fitted in await fit(panel, prompts, (model, part))]
+        return [given.unit]
+    return [fitted for part in parts for fitted in await fit(served, prompts, (model, part))]
 
 
 async def _surroundings(
     inputs: ReviewInputs,
     tracer: Tracer,
-    worker: BackgroundThread,
+    thread: BackgroundThread,
     units: Sequence[Unit],
     budget: Budget,
 ) -> list[list[Snippet]]:
@@ -111,7 +109,7 @@ async def _surroundings(
             )
         try:
             diffs = [unit.files for unit in units]
-            return await worker.run(lambda: tracer.context(diffs, budget.surroundings))
+            return await thread.run(lambda: tracer.context(diffs, budget.surroundings))
         except (GitError, GitLabError) as error:
             inputs.steps.note("context", "degraded", str(error))
             return [[]] * len(units)

@@ -118,16 +118,16 @@ class Prompts:
             "system", **self._project, lessons=[*map(_lesson_text, self.lessons)]
         )
 
-    def find(self, briefing: PromptInputs) -> Prompt:
-        if briefing not in self._questions:
-            task = _render("find", rules_only=briefing.rules_only)
-            self._questions[briefing] = Prompt(self._system, self._shared(briefing) + task)
-        return self._questions[briefing]
+    def find(self, given: PromptInputs) -> Prompt:
+        if given not in self._questions:
+            task = _render("find", rules_only=given.rules_only)
+            self._questions[given] = Prompt(self._system, self._shared(given) + task)
+        return self._questions[given]
 
-    def verify(self, briefing: PromptInputs, finding: Finding, precedents: Sequence[str]) -> Prompt:
+    def verify(self, given: PromptInputs, finding: Finding, precedents: Sequence[str]) -> Prompt:
         shown = {
-            *((p.file.path, x.new) for p in briefing.unit.pieces for x in p.shown if x.sign != "-"),
-            *(line for snippet in briefing.context for line in _lines(snippet)),
+            *((p.file.path, x.new) for p in given.unit.pieces for x in p.shown if x.sign != "-"),
+            *(line for snippet in given.context for line in _lines(snippet)),
         }
         question = _render(
             "verify",
@@ -136,17 +136,17 @@ class Prompts:
             precedents=[shorten(text, COMMENT_TOKENS) for text in precedents[:2]],
             language=self._language,
         )
-        return Prompt(self._system, self._shared(briefing) + question)
+        return Prompt(self._system, self._shared(given) + question)
 
-    def _shared(self, briefing: PromptInputs) -> str:
+    def _shared(self, given: PromptInputs) -> str:
         """The start that a unit's review and its verifications have in common."""
         return self._change + _render(
             "unit",
-            rules=briefing.rules,
-            notes=[*map(note_text, briefing.notes)],
+            rules=given.rules,
+            notes=[*map(note_text, given.notes)],
             first_note=len(self.lessons) + 1,
-            context=briefing.context,
-            diff="\n".join(_file_text(file, pieces) for file, pieces in briefing.unit.by_file),
+            context=given.context,
+            diff="\n".join(_file_text(file, pieces) for file, pieces in given.unit.by_file),
         )
 
 

@@ -65,19 +65,19 @@ async def preview(
     hunks: Sequence[KeyedHunk],
 ) -> list[Prompt]:
     """The first question for each unit. The server, if there is one, only counts tokens."""
-    panel = (
+    served = (
         await _served_models(inputs, client, hunks)
         if client
         else _assumed_models(inputs, context, hunks)
     )
-    prompts, worker = new_prompts(inputs, panel.budget, _paths(hunks)), BackgroundThread()
+    prompts, thread = new_prompts(inputs, served.budget, _paths(hunks)), BackgroundThread()
     tracer = Tracer(inputs.change, inputs.selector.readable)
     parts = [
         part
-        for assignment in await assign(inputs, panel, prompts, tracer, worker, hunks)
-        for part in await fit(panel, prompts, assignment)
+        for assignment in await assign(inputs, served, prompts, tracer, thread, hunks)
+        for part in await fit(served, prompts, assignment)
     ]
-    worker.stop()
+    thread.stop()
     return [prompts.find(part) for part in parts if isinstance(part, PromptInputs)]
 
 
@@ -93,8 +93,8 @@ class _ModelRun:
 
     async def run(self, client: ModelClient) -> None:
         inputs, candidates = self._inputs, self._candidates
-        panel = await _served_models(inputs, client, candidates.hunks)
-        self._models = [member.name for member in panel.members]
+        served = await _served_models(inputs, client, candidates.hunks)
+        self._models = [member.name for member in served.members]
         stamp = await self._knowledge_stamp()
         self._reviewer = reviewer = _reviewer(inputs, self._models, stamp)
         if inputs.options.as_cache and reviewer != self._state.reviewer:
@@ -102,19 +102,17 @@ class _ModelRun:
         pending = self._pending()
         if pending:
             inputs.knowledge.start()
-        prompts, worker = (
-            new_prompts(inputs, panel.budget, _paths(candidates.hunks)),
-            BackgroundThread(),
-        )
+        prompts = new_prompts(inputs, served.budget, _paths(candidates.hunks))
+        thread = BackgroundThread()
         tracer = Tracer(inputs.change, inputs.selector.readable)
-        verifier = Verifier(inputs, panel, prompts, tracer, worker, reviewer)
+        verifier = Verifier(inputs, served, prompts, tracer, thread, reviewer)
         try:
             assignments = (
-                await assign(inputs, panel, prompts, tracer, worker, pending) if pending else []
+                await assign(inputs, served, prompts, tracer, thread, pending) if pending else []
             )
-            self._finder = finder = Finder(inputs, panel, prompts, candidates)
-            for _, briefing in assignments:
-                finder.expect(briefing.unit)
+            self._finder = finder = Finder(inputs, served, prompts, candidates)
+            for _, given in assignments:
+                finder.expect(given.unit)
             waiting = set(candidates.within(pending))
             with progress("Reviewing", len(assignments)) as bar:
                 await asyncio.gather(
@@ -123,7 +121,7 @@ class _ModelRun:
                 )
             await verifier.settle(list(candidates), None)
         finally:
-            worker.stop()
+            thread.stop()
 
     async def _work_on(
         self, assignment: Assignment, finder: Finder, verifier: Verifier, bar: Progress
@@ -134,10 +132,8 @@ class _ModelRun:
                 answers = await finder.review(*assignment)
             await asyncio.gather(
                 *(
-                    verifier.settle(
-                        [*found, *self._candidates.within(briefing.unit.hunks)], briefing
-                    )
-                    for briefing, found in answers
+                    verifier.settle([*found, *self._candidates.within(given.unit.hunks)], given)
+                    for given, found in answers
                 )
             )
         bar.advance()

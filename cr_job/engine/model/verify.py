@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from cr_core.errors import GitError, GitLabError, ModelError
 from cr_core.hashing import digest
@@ -31,17 +30,17 @@ class Verifier:
     def __init__(
         self,
         inputs: ReviewInputs,
-        panel: ServedModels,
+        served: ServedModels,
         prompts: Prompts,
         tracer: Tracer,
-        worker: BackgroundThread,
+        thread: BackgroundThread,
         reviewer: str,
     ) -> None:
-        self._inputs, self._panel, self._prompts = inputs, panel, prompts
-        self._tracer, self._worker, self._reviewer = tracer, worker, reviewer
-        self._is_fast = panel.budget.depth == "fast"
+        self._inputs, self._served, self._prompts = inputs, served, prompts
+        self._tracer, self._thread, self._reviewer = tracer, thread, reviewer
+        self._is_fast = served.budget.depth == "fast"
 
-    async def settle(self, candidates: Sequence[Candidate], briefing: PromptInputs | None) -> None:
+    async def settle(self, candidates: Sequence[Candidate], given: PromptInputs | None) -> None:
         """Verify those that are new, or whose evidence has changed since their verdict."""
         unsettled = [one for one in dict.fromkeys(candidates) if not one.is_settled]
         for candidate in unsettled:
@@ -59,14 +58,11 @@ class Verifier:
                 candidate.update(verdict="unchecked")
                 candidate.evidence = self._evidence(candidate)
             else:
-                copies[squeeze(candidate.finding.quote), candidate.finding.message].append(
-                    candidate
-                )
+                finding = candidate.finding
+                copies[squeeze(finding.quote), finding.message].append(candidate)
         leading = [one for group in copies.values() for one in group[:COPIES_VERIFIED]]
         if leading and await self._trace(leading):
-            await asyncio.gather(
-                *(self._verify(c, briefing, precedents.get(c, [])) for c in leading)
-            )
+            await asyncio.gather(*(self._verify(c, given, precedents.get(c, [])) for c in leading))
             for group in copies.values():
                 self._share_verdict(group[:COPIES_VERIFIED], group[COPIES_VERIFIED:])
 
@@ -74,10 +70,10 @@ class Verifier:
         return reason_to_suppress(self._inputs, candidate.finding, candidate.dismissal) is not None
 
     async def _trace(self, candidates: Sequence[Candidate]) -> bool:
-        findings, tokens = [one.finding for one in candidates], self._panel.budget.trace
+        findings, tokens = [one.finding for one in candidates], self._served.budget.trace
         with self._inputs.steps.timed("trace"):
             try:
-                traces = await self._worker.run(lambda: self._tracer.trace(findings, tokens))
+                traces = await self._thread.run(lambda: self._tracer.trace(findings, tokens))
             except (GitError, GitLabError) as error:
                 for candidate in candidates:
                     self._fail("trace", candidate, str(error))
@@ -93,14 +89,14 @@ class Verifier:
         return digest(self._reviewer, content, traced)
 
     async def _verify(
-        self, candidate: Candidate, briefing: PromptInputs | None, precedents: Sequence[str]
+        self, candidate: Candidate, given: PromptInputs | None, precedents: Sequence[str]
     ) -> None:
         evidence, finding = self._evidence(candidate), candidate.finding
         if evidence == candidate.evidence:
             return
         with self._inputs.steps.timed("verify"):
             try:
-                answer = await self._ask(candidate, briefing, precedents)
+                answer = await self._ask(candidate, given, precedents)
             except ModelError as error:
                 self._fail("verify", candidate, str(error))
                 return
@@ -117,18 +113,18 @@ class Verifier:
         )
 
     async def _ask(
-        self, candidate: Candidate, briefing: PromptInputs | None, precedents: Sequence[str]
+        self, candidate: Candidate, given: PromptInputs | None, precedents: Sequence[str]
     ) -> Verification:
         finding, spot = candidate.finding, candidate.spot
-        model = self._panel.named(finding.models[0] if finding.models else "")
+        model = self._served.named(finding.models[0] if finding.models else "")
         alone = self._alone(candidate)
-        pieces = briefing.unit.pieces if briefing else ()
+        pieces = given.unit.pieces if given else ()
         is_shown = any(p.file.path == finding.file and spot.lines[0] in p.lines for p in pieces)
-        # With the unit's own briefing, the server already has all but the question in its cache.
-        for shown in (briefing, alone) if briefing and is_shown else (alone,):
+        # With the unit's own given, the server already has all but the question in its cache.
+        for shown in (given, alone) if given and is_shown else (alone,):
             prompt = self._prompts.verify(shown, finding, precedents)
-            if await self._panel.fits(model, prompt, VERDICT_TOKENS):
-                return await self._panel.ask(model, prompt, Verification, VERDICT_TOKENS)
+            if await self._served.fits(model, prompt, VERDICT_TOKENS):
+                return await self._served.ask(model, prompt, Verification, VERDICT_TOKENS)
         raise TooLong("the finding and its trace are too long for the model's context")
 
     def _alone(self, candidate: Candidate) -> PromptInputs:
@@ -138,10 +134,7 @@ class Verifier:
         piece = Piece(spot.hunk, lines[max(0, first - EXCERPT_LINES) : last + 1 + EXCERPT_LINES])
         rules = self._inputs.rules.for_model([piece.file.path])
         own = [rule for rule in rules if rule.id == candidate.finding.rule_id]
-        return replace(
-            PromptInputs(Unit((piece,))),
-            rules=[r for r in own if r not in self._prompts.common_rules],
-        )
+        return PromptInputs(Unit((piece,)), [r for r in own if r not in self._prompts.common_rules])
 
     def _share_verdict(self, verified: Sequence[Candidate], others: Sequence[Candidate]) -> None:
         best = min((one.finding for one in verified), key=lambda f: _STRENGTH.index(f.verdict))

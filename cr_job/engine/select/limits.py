@@ -11,19 +11,17 @@ MAX_FILE_BYTES = 10_000_000
 
 
 class TooLarge(Exception):
-    pass
+    def __init__(self, size: str, limit: int) -> None:
+        advice = "split it or exclude files"
+        super().__init__(f"the change has {size}, over the limit of {limit:,}; {advice}")
 
 
 def check_file_count(count: int) -> None:
     if count > MAX_FILES:
-        raise TooLarge(_advice(f"{count:,} files", MAX_FILES))
+        raise TooLarge(f"{count:,} files", MAX_FILES)
 
 
 def check_line_count(files: Sequence[FileDiff]) -> None:
     count = sum(line.sign != " " for file in files for line in file.lines())
     if count > MAX_CHANGED_LINES:
-        raise TooLarge(_advice(f"{count:,} changed lines", MAX_CHANGED_LINES))
-
-
-def _advice(size: str, limit: int) -> str:
-    return f"the change has {size}, over the limit of {limit:,}; split it or exclude files"
+        raise TooLarge(f"{count:,} changed lines", MAX_CHANGED_LINES)
