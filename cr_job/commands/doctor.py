@@ -13,8 +13,18 @@ from cr_job.app.doctor import examine
 
 def doctor(
     project: Annotated[str | None, typer.Option(metavar="P", help="The project to check.")] = None,
+    quality: Annotated[
+        bool,
+        typer.Option(
+            "--quality", help="Instead, try the model on small changes whose faults are known."
+        ),
+    ] = False,
 ) -> None:
     settings, codes = load_settings(), []
+    if quality:
+        from cr_job.app.quality_check import check_quality
+
+        raise typer.Exit(check_quality(settings, lambda text: print(printable(text), flush=True)))
     for area, check in examine(settings, project or current_project(settings)):
         print(printable(redact(f"{check.status:<5} {area:<10} {check.text}")), flush=True)
         if check.fix:
