@@ -31,7 +31,7 @@ stack-tools:
 test-stack: setup stack-tools
 	$(BIN)/pytest -q -n 2 --dist loadfile -m stack
 
-demo: setup $(if $(MODEL),vllm)
+demo: setup $(if $(filter-out none,$(MODEL)),vllm)
 	@PATH="$$PATH:$(CURDIR)/.tools/server/bin" $(BIN)/python examples/demo.py $(MODEL) $(MODEL_FLAGS)
 
 # vLLM wants a CUDA torch of its own, so unless it is on PATH it gets its own environment.

@@ -1,21 +1,32 @@
-"""Reviews a change to the small shop beside this file. Run by `make demo [MODEL=name]`."""
+"""Reviews a change to the small shop beside this file. Run by `make demo [MODEL=name]`.
 
+demo.py                  the server at CR_MODEL_URL, or else a small model on the CPU
+demo.py none             no model
+demo.py NAME [FLAG ...]  that model on vLLM
+"""
+
+import json
 import os
 import secrets
 import shlex
 import shutil
-import socket
+import signal
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from http.client import HTTPConnection
+import textwrap
+from contextlib import ExitStack
 from pathlib import Path
+
+from cr_core.runtime.process import printable
+from cr_core.settings import Settings
+from examples.model_server import ServerExited, free_port, serving
+from examples.setup_steps import log_ending
+from examples.small_model import MODEL_NAME, SmallModel, Unavailable
 
 SHOP = Path(__file__).with_name("shop")
 PROGRAMS = Path(sys.executable).parent
+REVIEW = ("cr-job", "review", "--base", "main")
 
 
 def git(folder: Path, *arguments: str) -> None:
@@ -45,55 +56,84 @@ def show(folder: Path, program: str, *arguments: str) -> int:
     return subprocess.run([PROGRAMS / program, *arguments], cwd=folder).returncode
 
 
-@contextmanager
-def model_server(arguments: list[str]) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+def review_with_vllm(folder: Path, arguments: list[str]) -> int:
+    port = free_port()
     command = [str(PROGRAMS / "cr-job"), "serve-model", f"--port={port}", "--", *arguments]
-    with subprocess.Popen(command, stdout=sys.stderr) as server:
-        try:
-            while not answers(port):
-                if server.poll() is not None:
-                    sys.exit("The model server did not start; its log is above.")
-                time.sleep(1)
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.terminate()
-
-
-def answers(port: int) -> bool:
-    connection = HTTPConnection("127.0.0.1", port, timeout=5)
     try:
-        connection.request("GET", "/health")
-        return connection.getresponse().status == 200
-    except OSError:
-        return False
-    finally:
-        connection.close()
+        with serving(command, port, sys.stderr):
+            return show(folder, *REVIEW)
+    except ServerExited:
+        sys.exit("The model server did not start; its log is above.")
 
 
-def demonstrate(folder: Path, model: list[str]) -> int:
+def review_with_small_model(folder: Path) -> int:
+    model = SmallModel(Settings().cache_dir.resolve() / "demo")
+    model.set_up()
+    if model.uses_installed_server:
+        print(f"\nUsing {model.server}. If it is slow, take it off PATH to have one compiled.")
+    print(f"\nStarting {MODEL_NAME} on the CPU. Its review takes a few minutes.", flush=True)
+    # Without a key, any web page open on this machine could use the server.
+    port, key = free_port(), secrets.token_hex(16)
+    with ExitStack() as stack:
+        try:
+            log = stack.enter_context(model.server_log.open("w"))
+            stack.enter_context(serving(model.server_command(port), port, log, LLAMA_API_KEY=key))
+        except ServerExited:
+            raise Unavailable(f"its server did not start. {log_ending(model.server_log)}") from None
+        except OSError as error:
+            raise Unavailable(f"its server did not start: {error}") from error
+        os.environ.update(CR_MODEL_KEY=key, CR_MODEL_CONCURRENCY="1")
+        os.environ.setdefault("CR_MODEL_TIMEOUT", "900")  # a CPU may read a prompt for minutes
+        status = show(folder, *REVIEW, "--json", "../review.json")
+    show_held_back(folder.parent / "review.json")
+    print(f"\n{MODEL_NAME} is far smaller than a model for real reviews: see docs/models.md.")
+    return status
+
+
+def show_held_back(report: Path) -> None:
+    """The review only counts these, and they are much of what a small model says."""
+    suppressed = json.loads(report.read_text())["suppressed"] if report.exists() else []
+    if held := [finding for finding in suppressed if finding["detector"] == "model"]:
+        print("\nThe model also said this, which the review held back:")
+    for finding in held:
+        text = "{file}:{line}: {message} [{reason}]".format(**finding)
+        print(textwrap.fill(printable(text), 100, initial_indent="- ", subsequent_indent="  "))
+
+
+def review_without_model(folder: Path, reason: str) -> int:
+    print(f"\n{reason}, so no model is asked: only rules and the secret scan run.")
+    status = show(folder, *REVIEW, "--no-model")
+    print("\nA model would also be given this knowledge, retrieved for the same change:")
+    git(folder, "diff", "--output=../change.diff", "main")
+    return show(folder, "kb-builder", "search", "--diff", "../change.diff", "--limit=5") or status
+
+
+def demonstrate(folder: Path, arguments: list[str]) -> int:
     # A store of its own, which starts with the shipped seeds, so that yours is left alone.
     os.environ.update(XDG_DATA_HOME=str(folder.parent), CR_KB="", CR_KB_SNAPSHOTS="")
     shutil.copy(SHOP / "threads.jsonl", folder.parent)
     print("The shop and its three past review comments are made up.")
     if status := show(folder, "kb-builder", "import", "../threads.jsonl"):
         return status
-    review = ("cr-job", "review", "--base", "main")
-    if model:
-        with model_server(model) as url:
-            os.environ.update(CR_MODEL_URL=url, CR_MODEL="")
-            return show(folder, *review)
+    if arguments[:1] == ["none"]:
+        return review_without_model(folder, "MODEL is none")
+    if arguments:
+        return review_with_vllm(folder, arguments)
     if os.environ.get("CR_MODEL_URL"):
-        return show(folder, *review)
-    print("\nCR_MODEL_URL is not set, so no model is asked: only rules and the secret scan run.")
-    status = show(folder, *review, "--no-model")
-    print("\nA model would also be given this knowledge, retrieved for the same change:")
-    git(folder, "diff", "--output=../change.diff", "main")
-    return show(folder, "kb-builder", "search", "--diff", "../change.diff", "--limit=5") or status
+        return show(folder, *REVIEW)
+    try:
+        return review_with_small_model(folder)
+    except Unavailable as cause:
+        print(f"\n{MODEL_NAME} cannot be used here: {cause}")
+        return review_without_model(folder, "The small model is not available")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        build_repository(repository := Path(scratch, "shop"))
-        sys.exit(demonstrate(repository, sys.argv[1:]))
+    # As with Ctrl-C, the server and the compilers are stopped on the way out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            build_repository(repository := Path(scratch, "shop"))
+            sys.exit(demonstrate(repository, sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit("\nInterrupted.")

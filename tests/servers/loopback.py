@@ -105,7 +105,7 @@ class _Injection:
 class Server:
     """Subclasses define `answer`. With `tls`, a folder, `ca_file` is its private authority."""
 
-    def __init__(self, tls: Path | None = None) -> None:
+    def __init__(self, tls: Path | None = None, port: int = 0) -> None:
         self.requests: list[Request] = []
         self.disconnects: list[Request] = []  # the client left before its answer
         self.crashes: list[str] = []
@@ -113,7 +113,7 @@ class Server:
         self._injections: list[_Injection] = []
         self._stopped = threading.Event()
         self._connections: set[socket.socket] = set()
-        self._http = _Listener(("127.0.0.1", 0), _Handler)
+        self._http = _Listener(("127.0.0.1", port), _Handler)
         self._http.owner = self
         self.ca_file, self._tls = _certify(tls) if tls else (None, None)
         self.origin = f"http{'s' if tls else ''}://127.0.0.1:{self._http.server_port}"

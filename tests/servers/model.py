@@ -91,8 +91,8 @@ def _templated(messages: list[dict]) -> list[str]:
 
 
 class ModelServer(Server):
-    def __init__(self, flavour="vllm", context=32768, key=None, sub_path="", tls=None) -> None:
-        super().__init__(tls)
+    def __init__(self, flavour="vllm", context=32768, key=None, sub_path="", tls=None, port=0):
+        super().__init__(tls, port)
         self.flavour, self.context, self.key, self.sub_path = flavour, context, key, sub_path
         self.url = f"{self.origin}{sub_path}/v1"
         self.names = ["reviewer"]

@@ -22,7 +22,7 @@ def source(tmp_path_factory):
 
 
 def test_the_demo_shows_rule_findings_with_fixes_and_knowledge():
-    result = run(sys.executable, ROOT / "examples" / "demo.py", env={"COLUMNS": "200"})
+    result = run(sys.executable, ROOT / "examples" / "demo.py", "none", env={"COLUMNS": "200"})
     findings, _, knowledge = result.stdout.partition("$ kb-builder search")
     assert "no model is asked" in findings and "Stripe key" in findings
     assert all(rule in findings for rule in RULES)
