@@ -18,8 +18,8 @@ import textwrap
 from contextlib import ExitStack
 from pathlib import Path
 
-from cr_core.runtime.process import printable
 from cr_core.settings import Settings
+from cr_core.text.control_characters import printable
 from examples.model_server import ServerExited, free_port, serving
 from examples.setup_steps import log_ending
 from examples.small_model import MODEL_NAME, SmallModel, Unavailable

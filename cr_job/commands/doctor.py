@@ -9,6 +9,7 @@ from cr_core.secrets import redact
 from cr_core.settings import load_settings
 from cr_core.text.control_characters import printable
 from cr_job.app.doctor import examine
+from cr_job.app.quality_check import check_quality
 
 
 def doctor(
@@ -22,8 +23,6 @@ def doctor(
 ) -> None:
     settings, codes = load_settings(), []
     if quality:
-        from cr_job.app.quality_check import check_quality
-
         raise typer.Exit(check_quality(settings, lambda text: print(printable(text), flush=True)))
     for area, check in examine(settings, project or current_project(settings)):
         print(printable(redact(f"{check.status:<5} {area:<10} {check.text}")), flush=True)
