@@ -53,8 +53,8 @@ def main():
     for span in ranges:
         change = load_change(repository, *map(repository.commit, span.split("..")))
         parse.cache_clear()
-        tracer = Tracer(change, lambda path: not machine_made(path))
-        times["context"].append(timed(tracer.context, pack(change.files, 8000), 1500))
+        tracer = Tracer(change, lambda path: not machine_made(path), lambda path: False)
+        times["context"].append(timed(tracer.context, pack(change.files, 8000), 2500, 1200))
         times["trace"].append(timed(tracer.trace, list(findings_in(change))[:5], 1500))
     for name, rows in times.items():
         for kind, values in zip(("wall", "CPU"), zip(*rows, strict=True), strict=True):

@@ -91,6 +91,7 @@ class Settings(BaseSettings):
     model_key: Credential = None
     model_context: Annotated[int, Field(ge=4096)] | None = None
     model_timeout: PositiveFloat = 300
+    model_thinking: bool = False
     model_concurrency: PositiveInt = 8
     kb: str | None = None
     kb_token: Credential = None

@@ -17,6 +17,8 @@ from pydantic import BaseModel, ValidationError
 
 from cr_core.errors import ModelError, UsageError, explain, refuse_untrusted
 from cr_core.llm.prompt import Prompt, answer_schema, read_answer
+from cr_core.llm.sampling import sampling
+from cr_core.llm.stream import read_stream
 from cr_core.llm.usage import Usage
 from cr_core.llm.wire import Completion, Counts, Listing, Tokens, read_reply
 from cr_core.settings import Settings
@@ -24,9 +26,14 @@ from cr_core.settings import Settings
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 3
+MAX_OVERRUNS = 2
 BACK_OFF_SECONDS = 0.25
 MAX_WAIT_SECONDS = 60
-_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+_STREAMED = {"stream": True, "stream_options": {"include_usage": True}}
+_UNFINISHED = {  # by finish_reason
+    "length": "the model's answer was cut off at the token limit",
+    "repetition": "the model kept repeating itself",
+}
 _TOO_LONG = re.compile(r"context (?:length|size|window)|max_model_len|too long", re.IGNORECASE)
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
@@ -44,6 +51,7 @@ class ServedModel:
     name: str
     context: int
     server: str  # the `owned_by` of /v1/models: vllm, llamacpp, or anything else
+    checkpoint: str = ""
 
 
 class ModelClient:
@@ -51,7 +59,7 @@ class ModelClient:
         self.usage = Usage()
         self._settings, self._http, self._answers = settings, http, answers
         self._url = settings.model_url or ""
-        self.concurrency = settings.model_concurrency
+        self.concurrency, self.thinks = settings.model_concurrency, settings.model_thinking
         self._slots = asyncio.Semaphore(self.concurrency)
         self._counts: dict[tuple[str, Prompt], int | None] = {}
         self._outage: Unreachable | None = None
@@ -78,13 +86,15 @@ class ModelClient:
                 f"{self._url} does not report a context size; set CR_MODEL_CONTEXT to the one "
                 "that the server runs with (for Ollama, its OLLAMA_CONTEXT_LENGTH)"
             )
-        return ServedModel(model.id, min(sizes), model.owned_by or "")
+        return ServedModel(model.id, min(sizes), model.owned_by or "", model.root or model.id)
 
     async def count(self, model: ServedModel, prompt: Prompt) -> int | None:
         """The prompt's size in the model's own tokens, or None if the server cannot tell."""
         key = (model.name, prompt)
         if key not in self._counts and self._can_count:
-            body: dict[str, Any] = {"model": model.name, "messages": prompt.messages} | _NO_THINKING
+            body: dict[str, Any] = {"model": model.name, "messages": prompt.messages} | _thinking(
+                False
+            )
             if model.server == "llamacpp":
                 body = {"content": "\n".join(message["content"] for message in prompt.messages)}
             route = self._url.removesuffix("/v1") + "/tokenize"
@@ -103,6 +113,7 @@ class ModelClient:
         shape: type[_Answer],
         max_tokens: int,
         priority: int = 0,
+        thinking: bool = False,
     ) -> _Answer:
         """A whole answer of this shape, or a ModelError."""
         body: dict[str, Any] = {
@@ -113,7 +124,8 @@ class ModelClient:
                 "type": "json_schema",
                 "json_schema": {"name": shape.__name__, "schema": answer_schema(shape)},
             },
-            **_NO_THINKING,
+            **_thinking(thinking),
+            **_STREAMED,
         }
         if saved := self._answers and self._answers / _digest([self._url, body]):
             with suppress(OSError, ValueError):
@@ -122,11 +134,16 @@ class ModelClient:
                 self.usage.reused_tokens += int(cost)
                 self.usage.reused_answers += 1
                 return answer
-        cause = ""
+        cause, overruns = "", 0
         for attempt in range(ATTEMPTS):
-            # Greedy decoding would only repeat a bad answer.
-            sampling = {"temperature": 0.3 * attempt, "seed": attempt, "priority": priority}
-            content, tokens = await self._complete(model, prompt, body | sampling)
+            fields = sampling(model.checkpoint, thinking, attempt) | {"priority": priority}
+            content, reason, tokens = await self._complete(model, prompt, body | fields)
+            if reason in _UNFINISHED:
+                # A loop is cut early, so it is cheap to try again; a full-length answer is not.
+                overruns += reason == "length"
+                if overruns == MAX_OVERRUNS or attempt == ATTEMPTS - 1:
+                    raise TooLong(_UNFINISHED[reason])
+                continue
             try:
                 answer = shape.model_validate(read_answer(content))
             except ValueError as error:
@@ -139,18 +156,17 @@ class ModelClient:
 
     async def _complete(
         self, model: ServedModel, prompt: Prompt, body: dict[str, Any]
-    ) -> tuple[str, int]:
-        """The reply, and the tokens that it cost."""
+    ) -> tuple[str, str | None, int]:
+        """The reply, why it ended, and the tokens that it cost."""
         completion, read = await self._chat(body)
         if read and await self._was_cut(model, prompt, body, read):
             raise ModelError(
                 f"the server cut the prompt to {read} tokens; set CR_MODEL_CONTEXT to its real "
                 "context size, or raise that"
             )
-        if completion.choices[0].finish_reason == "length":
-            raise TooLong("the model's answer was cut off at the token limit")
         written = completion.usage.completion_tokens if completion.usage else 0
-        return completion.choices[0].message.content or "", read + written
+        choice = completion.choices[0]
+        return choice.message.content or "", choice.finish_reason, read + written
 
     async def _chat(self, body: dict[str, Any]) -> tuple[Completion, int]:
         """The completion, and how many tokens of the prompt the server read."""
@@ -178,8 +194,9 @@ class ModelClient:
         # then, but only a cut one stays that size when more is added.
         if read < 1000 or (read % 500 and (read + 4) % 512 > 8):
             return False
-        longer = Prompt(prompt.system, prompt.user + "\n" + "0 " * 8)
-        _, read_again = await self._chat(body | {"messages": longer.messages, "max_tokens": 1})
+        *earlier, last = prompt.messages
+        longer = [*earlier, last | {"content": last["content"] + "\n" + "0 " * 8}]
+        _, read_again = await self._chat(body | {"messages": longer, "max_tokens": 1})
         return read_again <= read
 
     async def _send(
@@ -193,8 +210,7 @@ class ModelClient:
                 raise self._outage
             wait, answered, is_down = BACK_OFF_SECONDS * attempt**2, self.usage.requests, False
             try:
-                async with asyncio.timeout(timeout):
-                    response = await self._http.request("POST" if body else "GET", url, json=body)
+                response = await self._exchange(url, body, timeout)
             except TimeoutError:
                 cause = f"no answer within {timeout:g} s"
                 is_down = self.usage.requests == answered  # else it is this request that hangs
@@ -215,6 +231,20 @@ class ModelClient:
         if is_down:
             self._outage = failure  # each queued request would wait as long again
         raise failure
+
+    async def _exchange(
+        self, url: str, body: dict[str, Any] | None, timeout: float
+    ) -> httpx.Response:
+        """`timeout` limits the server's silence: an answer that keeps coming may take longer."""
+        clock = asyncio.get_running_loop().time
+        async with (
+            asyncio.timeout(timeout) as limit,
+            self._http.stream("POST" if body else "GET", url, json=body) as response,
+        ):
+            if response.is_success and "event-stream" in response.headers.get("Content-Type", ""):
+                return await read_stream(response, lambda: limit.reschedule(clock() + timeout))
+            await response.aread()
+            return response
 
     def _refuse_wrong_settings(self, response: httpx.Response) -> None:
         if response.status_code in (401, 403):
@@ -242,6 +272,10 @@ async def model_client(
         trust_env=False,
     ) as http:
         yield ModelClient(settings, http, answers)
+
+
+def _thinking(is_on: bool) -> dict[str, Any]:
+    return {"chat_template_kwargs": {"enable_thinking": is_on}}
 
 
 def _digest(request: object) -> str:

@@ -1,6 +1,6 @@
 """The parts of a model server's replies that are read."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel, Field, ValidationError
@@ -17,6 +17,7 @@ class _Meta(BaseModel):
 class ListedModel(BaseModel):
     id: str
     owned_by: str | None = None
+    root: str | None = None  # vLLM: the checkpoint, whatever name it is served under
     max_model_len: int | None = None
     meta: _Meta | None = None
 
@@ -60,6 +61,16 @@ class _Choice(BaseModel):
 class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: Counts | None = None
+
+
+class _ChunkChoice(BaseModel):
+    delta: _Message = _Message()
+    finish_reason: str | None = None
+
+
+class Chunk(BaseModel):
+    choices: list[_ChunkChoice]  # empty in the last one, which holds the usage
+    usage: dict[str, Any] | None = None
 
 
 def read_reply(response: httpx.Response, shape: type[_Reply]) -> _Reply:

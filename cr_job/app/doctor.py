@@ -14,7 +14,7 @@ from cr_core.llm.client import model_client
 from cr_core.llm.prompt import Prompt
 from cr_core.settings import Settings
 from cr_job.engine.model.answers import Verification
-from cr_job.engine.model.budget import VERDICT_TOKENS
+from cr_job.engine.model.budget import Budget
 from cr_job.forges.gitlab.merge_request import POSTING_SCOPES
 from cr_job.rules import load_rules
 from cr_job.sources.git import net_files
@@ -28,8 +28,8 @@ _SAMPLE_DIFF = "--- a/a.py\n+++ b/a.py\n@@ -0,0 +1 @@\n+mean = sum(items) / len(
 # Long enough to fill the largest block of a prefix cache several times.
 _PROBE = Prompt(
     "You check claims about code.\n" + "".join(f"Line {n} is empty.\n" for n in range(120)),
-    "Claim: `x = 1 / 0` raises an error in Python. Answer in JSON with a `counterargument` of "
-    "five words or fewer, and a `verdict`: confirmed, refuted or unsure.",
+    "Claim: `x = 1 / 0` raises an error in Python. Answer in JSON with a `verdict`: confirmed, "
+    "refuted or unsure. Keep every text to five words, and every list empty.",
 )
 
 
@@ -89,9 +89,10 @@ def _model(settings: Settings, project: str) -> Iterator[Check]:
     async def probe() -> list[Check]:
         async with model_client(settings) as client:
             model, started = await client.served(), time.monotonic()
-            await client.ask(model, _PROBE, Verification, VERDICT_TOKENS)
+            room = Budget(model.context, "standard", client.thinks).answer
+            await client.ask(model, _PROBE, Verification, room, thinking=client.thinks)
             seconds, cached = time.monotonic() - started, client.usage.cached_tokens
-            await client.ask(model, _PROBE, Verification, VERDICT_TOKENS)
+            await client.ask(model, _PROBE, Verification, room, thinking=client.thinks)
             cached = client.usage.cached_tokens - cached
         size = f"its context is {model.context:,} tokens"
         return [

@@ -24,7 +24,8 @@ class CommandReviewer:
     def setup_hash(self) -> str:
         specs = [digest(path.read_bytes()) for path in self.options.specs]
         options = replace(self.options, deadline=None, full=False)
-        return digest(options, specs, self.settings.model, program_version())
+        model = self.settings.model, self.settings.model_thinking
+        return digest(options, specs, model, program_version())
 
     async def still_uses(self, model: str | None) -> bool:
         if not model or self.options.models or self.settings.model:

@@ -21,7 +21,6 @@ from cr_job.domain.review import Review
 from cr_job.engine.connect import connect_and_review
 from cr_job.engine.knowledge.child_process import KnowledgeProcess
 from cr_job.engine.version import prompt_version
-from cr_job.team.config import effective_config
 
 
 def backtest(
@@ -33,7 +32,6 @@ def backtest(
         for past in pasts:
             for variant, done in zip(variants, replays, strict=True):
                 done.append(replayer.replay(past, variant.options))
-            replayer.verify_the_rest(past)
             bar.advance()
     incomplete = list(dict.fromkeys(one.id for done in replays for one in done if one.failure))
     return Backtest(
@@ -52,15 +50,12 @@ class _Replayer:
     def __init__(self, settings: Settings, knowledge: KnowledgeProcess) -> None:
         self._knowledge = knowledge
         self._settings, self._cache = settings, settings.cache_dir / "backtest"
-        self._unverified: set[Options] = set()
         self.tokens_spent = 0
 
     def replay(self, past: PastReview, options: Options) -> Replay:
         started = time.monotonic()
         review = self._review(past, options)
         seconds = self._seconds(past, options, review, time.monotonic() - started)
-        if any(held.excerpt and held.verdict == "unverified" for held in review.suppressed):
-            self._unverified.add(replace(options, min_confidence=0))
         shown = [
             one.model_copy(update={"trace": []}) for one in review.findings if one.is_established
         ]
@@ -77,11 +72,6 @@ class _Replayer:
             seconds=seconds,
         )
 
-    def verify_the_rest(self, past: PastReview) -> None:
-        """With findings below the threshold verified too, any later sweep costs no tokens."""
-        while self._unverified:
-            self._review(past, self._unverified.pop())
-
     def _review(self, past: PastReview, options: Options) -> Review:
         options = replace(options, known_at=past.known_at, answer_cache=self._cache / "answers")
         review = asyncio.run(
@@ -94,10 +84,10 @@ class _Replayer:
         self, past: PastReview, options: Options, review: Review, measured: float
     ) -> float | None:
         """A run that reused answers says nothing of speed, so the first run's time is kept."""
-        threshold = effective_config(past.change.policy, options).min_confidence
+        thinking = self._settings.model_thinking if options.thinking is None else options.thinking
         key = digest(
             review.input_diff_hash, review.model, review.depth, options.use_knowledge,
-            threshold, self._settings.model_url, prompt_version(),
+            thinking, self._settings.model_url, prompt_version(),
         )  # fmt: skip
         path = self._cache / "seconds" / key
         if not review.usage.reused_answers and review.status == "complete":

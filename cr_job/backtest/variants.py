@@ -14,6 +14,7 @@ _USUAL = {
     "knowledge": "on,off",
     "depth": "fast,standard,deep",
     "threshold": "0.5,0.7,0.9",
+    "thinking": "off,on",
     "model": "",
 }
 
@@ -51,6 +52,8 @@ def _axis(comparison: str) -> list[tuple[str, dict[str, Any]]]:
 def _fields(name: str, value: str) -> dict[str, Any]:
     if name == "knowledge" and value in ("on", "off"):
         return {"use_knowledge": value == "on"}
+    if name == "thinking" and value in ("on", "off"):
+        return {"thinking": value == "on"}
     if name == "depth" and value in get_args(Depth):
         return {"depth": value}
     if name == "model" and value:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 
 from cr_job.context import flow
+from cr_job.context.declarations import declaration
 from cr_job.context.definitions import Definition
 from cr_job.context.excerpts import Excerpts
 from cr_job.context.graph import Graph
@@ -12,7 +13,7 @@ from cr_job.context.keys import KeyIndex, keys_in
 from cr_job.context.references import Reference, calls_on
 from cr_job.context.resolve import Symbol
 from cr_job.context.source_file import SourceFile
-from cr_job.context.units import NEARBY_LINES, inside, take_definition
+from cr_job.context.units import take_definition
 from cr_job.domain.review import Snippet
 from cr_job.text.path_kinds import is_test
 
@@ -20,6 +21,7 @@ MOST_CALLERS = 6
 MOST_CALLEES = 6
 MOST_FIELDS = 4
 MOST_KEYS = 4
+NEARBY_LINES = 5
 _ENCLOSING, _FIELD, _CALLER, _CALLEE, _KEY = range(5)
 _PROTECTION = re.compile(
     r"(?i:transaction|\batomic\b|synchronized|mutex|for.update|(?<![a-z])(?:[rw]|un|try)?lock(?![a-z])"
@@ -52,14 +54,10 @@ class Evidence:
             return
         for name in sorted(flow.values_in(source.join(feeding))):
             is_local = function and re.search(rf"\b{name}\b", function.header)
-            for offset in () if is_local else islice(source.occurrences(name), 50):
-                line = source.line_of(offset)
-                holder, text = source.function_at(line), source.line(line)
-                is_field = holder and holder.is_constructor and source.text[offset - 1] == "."
-                if (is_field or not holder) and line not in self._lines and _declares(text, name):
-                    is_annotated = source.line(line - 1).lstrip().startswith("@")
-                    yield range(line - is_annotated, flow.statement(source, line).stop)
-                    break
+            line = None if is_local else declaration(source, name)
+            if line and line not in self._lines:
+                is_annotated = source.line(line - 1).lstrip().startswith("@")
+                yield range(line - is_annotated, flow.statement(source, line).stop)
 
     def gather(self, graph: Graph, keys: KeyIndex, tokens: int) -> list[Snippet]:
         out = Excerpts(tokens)
@@ -83,14 +81,14 @@ class Evidence:
             label = "before the change" if self._is_old else "nearby"
             out.take(_ENCLOSING, label, source, range(first, last + 1), most)
             return
-        label = inside(function)
+        label = _inside(function)
         if self._is_old:
             label, most = f"{label}, before the change", most // 2
         if self._successor:
             for now in self._successor.definitions:
                 if now.name and (now.owner, now.name) == (function.owner, function.name):
                     code = flow.code_of(self._successor, now)
-                    out.take(_ENCLOSING, inside(now), self._successor, code, most)
+                    out.take(_ENCLOSING, _inside(now), self._successor, code, most)
         floor = out.left - most
         if not out.take(_ENCLOSING, label, source, flow.code_of(source, function), most):
             results = flow.assigned_in(source.line(lines[0])) or self._names
@@ -155,9 +153,5 @@ def _protections(source: SourceFile, function: Definition) -> list[range]:
     return [range(n, n + 1) for n in lines if _PROTECTION.search(source.line(n))][:4]
 
 
-def _declares(text: str, name: str) -> bool:
-    if re.match(r"\s*(?:import|from|package|using|use|#include|//|/?\*|# )", text):
-        return False
-    return name in flow.assigned_in(text) or bool(
-        re.search(rf"[\w>\]][ *&]+{name};|^\s+{name}(?::| +[\w*\[])|#define +{name}\b", text)
-    )
+def _inside(function: Definition) -> str:
+    return f"in {function.name}" if function.name else "nearby"

@@ -1,29 +1,36 @@
 """Snippets gathered inside a token budget, with no line twice."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from cr_core.llm.prompt import estimate_tokens
-from cr_core.secrets import redact
 from cr_job.context.source_file import SourceFile
 from cr_job.domain.review import Snippet
 
 _FRAME_TOKENS = 5  # the line number and punctuation around a snippet
-_LONGEST_LINE = 400
+LONGEST_LINE = 400
 
 
 class Excerpts:
-    def __init__(self, tokens: int) -> None:
+    def __init__(self, tokens: int, shown: Iterable[tuple[str, int]] = ()) -> None:
+        """`shown` are lines of the head, by path and number, that the reader already has."""
         self.left = tokens
-        self._seen: dict[SourceFile, set[int]] = {}
+        self._seen: dict[str, set[int]] = defaultdict(set)
         self._taken: dict[tuple[str, SourceFile], set[int]] = {}
         self._ranks: dict[tuple[str, SourceFile], int] = {}
+        for path, line in shown:
+            self._seen[path].add(line)
 
-    def exclude(self, source: SourceFile, lines: Iterable[int]) -> None:
-        self._seen.setdefault(source, set()).update(lines)
+    def shows(self, path: str, line: int) -> bool:
+        return line in self._seen[path]
 
-    def shows(self, source: SourceFile, line: int) -> bool:
-        return line in self._seen.get(source, ())
+    def take_start(
+        self, rank: int, label: str, source: SourceFile, lines: Sequence[int], most: int
+    ) -> None:
+        """As many of the first of `lines` as fit."""
+        while lines and not self.take(rank, label, source, lines, most):
+            lines = lines[: len(lines) * 4 // 5]
 
     def take(
         self,
@@ -34,8 +41,8 @@ class Excerpts:
         most: int | None = None,
     ) -> bool:
         """Add those of `lines` that are new, if they all fit in what is left and in `most`."""
-        seen = self._seen.setdefault(source, set())
-        new = {n for n in lines if n not in seen and len(source.line(n)) <= _LONGEST_LINE}
+        seen = self._seen[source.path if source.side == "new" else f"old:{source.path}"]
+        new = {n for n in lines if n not in seen and len(source.line(n)) <= LONGEST_LINE}
         if not any(map(source.line, new)):
             return True
         key = (label, source)
@@ -57,7 +64,7 @@ class Excerpts:
                 label=label,
                 file=source.path,
                 line=run[0],
-                code=redact(source.join(run), source.path),
+                code=source.without_secrets(run),
             )
             for label, source in sorted(self._taken, key=self._ranks.__getitem__)
             for run in _runs(source, self._taken[label, source])
@@ -87,8 +94,13 @@ def _bridged(source: SourceFile, lines: set[int], seen: set[int], frame: int) ->
 def _runs(source: SourceFile, lines: set[int]) -> list[list[int]]:
     """Consecutive lines, less blank ones at the ends and runs of mere brackets."""
     runs = []
-    for _, pairs in groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0]):
-        filled = [line for _, line in pairs if source.line(line)]
+    for run in consecutive(lines):
+        filled = [line for line in run if source.line(line)]
         if source.join(filled).strip("{}()[];, \t\n"):
             runs.append(list(range(filled[0], filled[-1] + 1)))
     return runs
+
+
+def consecutive(lines: Iterable[int]) -> list[list[int]]:
+    groups = groupby(enumerate(sorted(set(lines))), key=lambda pair: pair[1] - pair[0])
+    return [[line for _, line in pairs] for _, pairs in groups]

@@ -17,7 +17,7 @@ _ASSERTION = re.compile(r"(?i)\s*(?:[\w.]+\.)?_?(?:d?check|assert|require|ensure
 _NULL_TEST = re.compile(r"(?i)null|\bn(?:one|il|ot)\b|undefined|!\w|^\s*if \(?[\w.]+[):]")
 EXIT = re.compile(r"\b(?:return|raise|throw|continue|break|goto|panic|exit|abort|yield)\b")
 _ASSIGNMENT = re.compile(r"(?<![=!<>])=(?![=>])| in | range | of ")
-_NOT_VALUES = set(
+KEYWORDS = set(
     WORD.findall(
         "if else elif for while in of range not and or is return raise throw new try catch with as "
         "def func function const let var final static public private protected int void self this "
@@ -29,7 +29,7 @@ _NOT_VALUES = set(
 def values_in(text: str) -> set[str]:
     """The names that are read or written, not called."""
     code = _STRING.sub(lambda string: " ".join(["", *re.findall(r"\{(\w+)", string[0])]), text)
-    return set(re.findall(rf"\b{WORD.pattern}\b(?!\()", code)) - _NOT_VALUES
+    return set(re.findall(rf"\b{WORD.pattern}\b(?!\()", code)) - KEYWORDS
 
 
 def assigned_in(text: str) -> set[str]:
@@ -82,9 +82,9 @@ def conditions(source: SourceFile, function: Definition, line: int) -> Iterator[
         elif _ASSERTION.match(text):
             yield statement(source, above)
         elif _CONDITION.match(text):
-            block = _block(source, above, line)
-            if EXIT.search(source.join(block)):
-                yield _abridged(source, block)
+            span = block(source, above, line)
+            if EXIT.search(source.join(span)):
+                yield _abridged(source, span)
 
 
 def guards(source: SourceFile, function: Definition, line: int, names: set[str]) -> list[Span]:
@@ -101,7 +101,7 @@ def origins(source: SourceFile, function: Definition, line: int, names: set[str]
     for above in filter(source.is_code, _above(function, line)):
         text = source.line(above)
         if _CONDITION.match(text) and names & values_in(text):
-            yield _abridged(source, _block(source, above, line))
+            yield _abridged(source, block(source, above, line))
         elif found := names & assigned_in(text):
             names = names - found | values_in(text) - found
             yield statement(source, above)
@@ -133,19 +133,19 @@ def _above(function: Definition, line: int) -> range:
     return range(line - 1, max(function.header_lines[-1], line - _FARTHEST), -1)
 
 
-def _block(source: SourceFile, first: int, limit: int) -> range:
+def block(source: SourceFile, first: int, limit: int) -> range:
     """A statement, the lines indented under it and its closing brace, all before `limit`."""
     last = min(statement(source, first)[-1], limit - 1)
     for below in range(last + 1, limit):
         text = source.line(below).strip()
         if text not in ("", "{") and indent(source.line(below)) <= indent(source.line(first)):
-            return range(first, (below if text.startswith("}") else last) + 1)
+            return range(first, (below if text.startswith(("}", "]")) else last) + 1)
         last = below if text else last
     return range(first, last + 1)
 
 
-def _abridged(source: SourceFile, block: range) -> Span:
-    return block if len(block) <= _LONGEST_GUARD else [*statement(source, block[0]), *block[-2:]]
+def _abridged(source: SourceFile, span: range) -> Span:
+    return span if len(span) <= _LONGEST_GUARD else [*statement(source, span[0]), *span[-2:]]
 
 
 def indent(text: str) -> int:

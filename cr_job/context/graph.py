@@ -94,7 +94,7 @@ class Graph:
         definers = self._definers(target)
 
         def rank(path: str) -> tuple[bool, bool, bool, int, str]:
-            return path not in anchored, is_test(path), path in definers, _distance(own, path), path
+            return path not in anchored, is_test(path), path in definers, distance(own, path), path
 
         return [*sorted(others, key=rank)[:FILES_PER_CALLED_NAME], own]
 
@@ -106,7 +106,7 @@ class Graph:
 
         def rank(path: str) -> tuple[int, bool, int, str]:
             shared = imported.intersection([*path.split("/")[:-1], stem(path)])
-            return -len(shared), stem(path) not in source.text, _distance(own, path), path
+            return -len(shared), stem(path) not in source.text, distance(own, path), path
 
         others = {path for path in others if is_test(own) or not is_test(path)}
         return [own, *sorted(others, key=rank)[:FILES_PER_DEFINITION]]
@@ -137,12 +137,12 @@ def _fits(use: Reference, target: Symbol) -> bool:
     return target.definition.accepts(arguments)
 
 
-def _distance(first: str, second: str) -> int:
+def distance(first: str, second: str) -> int:
+    """Steps from one file's folder to the other's."""
     return _steps(first.rpartition("/")[0], second.rpartition("/")[0])
 
 
 @lru_cache(maxsize=4096)
 def _steps(*folders: str) -> int:
-    """From one folder to the other."""
     parts = [folder.split("/") for folder in folders]
     return sum(map(len, parts)) - 2 * len(posixpath.commonprefix(parts))

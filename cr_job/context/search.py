@@ -17,7 +17,7 @@ _BYTES_PER_CALL = 10_000  # PCRE limits the size of a pattern
 # Passes over a word or an indent at once, where PCRE would try again at each character.
 _SKIP = r"|(?:\w++| ++)(*SKIP)(*FAIL)"
 _LONGEST_NAME = 200
-_OPTIONS = ("-I", "--no-line-number", "--no-column", "--no-recurse-submodules")
+GREP_OPTIONS = ("-I", "--no-line-number", "--no-column", "--no-recurse-submodules")
 ANY_NAME = "(?&name)"  # in a pattern for `grep`: one of its names
 
 Family = tuple[str, ...]
@@ -27,6 +27,7 @@ Family = tuple[str, ...]
 class NameIndex:
     """Names are asked for first, so that one search serves them all."""
 
+    shape: str = ""  # of the lines that define NAME, beside each language's own functions
     _wanted: dict[Family, dict[str, bool]] = field(default_factory=lambda: defaultdict(dict))
     _users: dict[tuple[Family, str], set[str]] = field(default_factory=lambda: defaultdict(set))
     _definers: dict[tuple[Family, str], set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -55,7 +56,7 @@ class NameIndex:
         self, sources: SourceFiles, family: Family, names: list[str], used: set[str]
     ) -> None:
         shapes = dict.fromkeys(GRAMMARS[language].definition for language in family)
-        pattern = "|".join(shapes).replace("NAME", ANY_NAME)
+        pattern = "|".join(filter(None, (*shapes, self.shape))).replace("NAME", ANY_NAME)
         if used:
             pattern += rf"|(?<!\w){_any_of(used)}(?!\w)"
         for path, match in grep(sources, pattern, names, GRAMMARS[family[0]].globs):
@@ -70,7 +71,7 @@ class NameIndex:
 
 def can_search(tree: Tree) -> bool:
     """By a search of a path that holds nothing."""
-    return tree.grep((*_OPTIONS, "-e", "x"), (".git",), TIMEOUT_SECONDS) is not None
+    return tree.grep((*GREP_OPTIONS, "-e", "x"), (".git",), TIMEOUT_SECONDS) is not None
 
 
 def grep(
@@ -79,7 +80,7 @@ def grep(
     """Each distinct pair of a readable file and a text that matched. A match holds a name."""
 
     def rows(*options: str) -> Iterator[tuple[str, str]]:
-        output = sources.tree.grep((*_OPTIONS, *options), globs, TIMEOUT_SECONDS) or b""
+        output = sources.tree.grep((*GREP_OPTIONS, *options), globs, TIMEOUT_SECONDS) or b""
         parts = (row.partition("\0") for row in set(output.decode(errors="replace").split("\n")))
         return ((path, text) for path, _, text in parts if text and sources.readable(path))
 

@@ -22,10 +22,8 @@ _EXPORT_MACRO = re.compile(r"(?<=class )[A-Z][A-Z_]+ (?=[A-Z]\w*\s*[:{])")
 
 
 class SourceFile:
-    def __init__(self, path: str, text: str) -> None:
-        self.path = path
-        # A key is recognised by its first line, which a snippet may leave out.
-        self.text = redact(text) if "PRIVATE KEY" in text else text
+    def __init__(self, path: str, text: str, side: Side = "new") -> None:
+        self.path, self.text, self.side = path, text, side
         self.language = language_of(path) or ""
         self.grammar = GRAMMARS.get(self.language)
         self._children: dict[str, list[SgNode]] = {}  # by the path from the root
@@ -33,6 +31,18 @@ class SourceFile:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @property
+    def length(self) -> int:
+        return len(self.lines) - (self.lines[-1] == "")
+
+    @cached_property
+    def _safe_lines(self) -> list[str]:
+        """The whole file is scanned: what marks a value as secret may stand far above it."""
+        return redact(self.text, self.path).split("\n")
+
+    def without_secrets(self, numbers: Iterable[int]) -> str:
+        return "\n".join(self._safe_lines[number - 1].rstrip() for number in numbers)
 
     def line(self, number: int) -> str:
         return self.lines[number - 1].rstrip() if 0 < number <= len(self.lines) else ""
@@ -144,12 +154,12 @@ class SourceFiles:
         text = self.tree.read(path) if self.readable(path) else None
         if text is None or len(text) > MAX_SOURCE_CHARS:
             return None
-        source, diff = SourceFile(path, text), self._diffs.get(path)
+        source, diff = SourceFile(path, text, self._side), self._diffs.get(path)
         if diff and diff.status == ("deleted" if self._side == "new" else "added"):
             return None
         for hunk in diff.hunks if diff else ():
             for line in side_lines(hunk, self._side):
                 actual = source.line(number(line, self._side))
-                if actual != line.text.rstrip() and REDACTED not in actual + line.text:
+                if actual != line.text.rstrip() and REDACTED not in line.text:
                     return None
         return source

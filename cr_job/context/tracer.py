@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from cr_core.git.diff import FileDiff
+from cr_job.context.declarations import DECLARATION
 from cr_job.context.evidence import Evidence
 from cr_job.context.graph import Graph
 from cr_job.context.keys import KeyIndex
-from cr_job.context.search import can_search
+from cr_job.context.lookups import LookUps
+from cr_job.context.search import NameIndex, can_search
 from cr_job.context.source_file import SourceFiles
-from cr_job.context.units import UnitContext
+from cr_job.context.units import Surroundings, UnitContext
 from cr_job.domain.change import Change
 from cr_job.domain.review import Finding, Snippet
 from cr_job.text.syntax import language_of
@@ -18,29 +20,39 @@ from cr_job.text.syntax import language_of
 class Tracer:
     """Use it from one thread at a time. Its methods raise GitError if a search fails."""
 
-    def __init__(self, change: Change, readable: Callable[[str], bool]) -> None:
+    def __init__(
+        self, change: Change, readable: Callable[[str], bool], is_secret: Callable[[str], bool]
+    ) -> None:
         readable = cache(readable)
         self._files = {file.path: file for file in change.files}
         self._base = SourceFiles(change.base, change.files, "old", readable)
         self._head = SourceFiles(change.head, change.files, "new", readable)
+        self.look_ups = LookUps(self._head, list(self._files), is_secret)
 
     @cached_property
     def can_search(self) -> bool:
         """Without a checkout, only the changed files themselves are traced."""
         return can_search(self._head.tree)
 
-    def context(self, units: Sequence[Sequence[FileDiff]], tokens: int) -> list[list[Snippet]]:
-        """For each unit, at most `tokens` of code that its diff does not show."""
+    def context(
+        self, units: Sequence[Sequence[FileDiff]], in_place_tokens: int, related_tokens: int
+    ) -> list[Surroundings]:
+        """For each unit, code that its diff does not show."""
         files = [file for unit in units for file in unit]
         self._head.preload(file.path for file in files)
         altered = (file.old_path for file in files if file.status != "added")
         self._base.preload(filter(language_of, altered))
         plans = [UnitContext(unit, self._base, self._head) for unit in units]
         graph = self._graph(plans)
+        index = NameIndex(DECLARATION) if self.can_search else None
+        if index:
+            for names in (names for plan in plans for names in plan.names.values()):
+                names.ask(index)
+            index.search(self._head)
         added = {
             path: {line.new for line in file.signed("+")} for path, file in self._files.items()
         }
-        return [plan.gather(graph, added, tokens) for plan in plans]
+        return [plan.gather(graph, index, added, in_place_tokens, related_tokens) for plan in plans]
 
     def trace(self, findings: Sequence[Finding], tokens: int) -> list[list[Snippet]]:
         """For each finding, at most `tokens` of evidence, whatever the other findings are."""

@@ -75,6 +75,11 @@ def is_repeat_nearby(finding: Finding, known: Finding) -> bool:
     return _shared_wording(known.message, finding.message) >= SAME_WORDING
 
 
+def is_same_claim(finding: Finding, other: Finding) -> bool:
+    """The model says the same of one file, wherever it says that the code is."""
+    return finding.file == other.file and not is_graver(finding, other) and _related(finding, other)
+
+
 def is_duplicate(finding: Finding, kept: Finding) -> bool:
     """`kept` reports the same fault and gates at least as much, so `finding` need not be shown."""
     gates_more = kept.scope == "follow-up" and finding.scope != "follow-up"
@@ -83,7 +88,14 @@ def is_duplicate(finding: Finding, kept: Finding) -> bool:
     if finding.rule_id and kept.rule_id:
         return finding.rule_id == kept.rule_id
     same_span = (finding.line, finding.end_line) == (kept.line, kept.end_line)
-    return (same_span and finding.category == kept.category) or _related(finding, kept)
+    is_alike = same_span and finding.category == kept.category
+    return _related(finding, kept) or (is_alike and not is_other_fault(finding, kept))
+
+
+def is_other_fault(finding: Finding, other: Finding) -> bool:
+    """The model listed both, in different words, so it means two faults even on one line."""
+    were_listed_together = bool(finding.conversation) and finding.conversation == other.conversation
+    return were_listed_together and not _related(finding, other)
 
 
 def is_posted_as(finding: Finding, posted: FindingMarker) -> bool:

@@ -17,6 +17,7 @@ class Options:
     depth: Depth | None = None  # for this and the next two, None defers to .review/config.yml
     fail_on: FailOn | None = None
     min_confidence: float | None = None
+    thinking: bool | None = None  # None defers to CR_MODEL_THINKING
     specs: tuple[Path, ...] = ()
     deadline: float | None = None  # on the clock of time.monotonic()
     full: bool = False

@@ -1,6 +1,6 @@
 """The Review: the one value that a run yields and that every output renders."""
 
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -58,6 +58,10 @@ class Snippet(Value):
     line: int
     code: str
 
+    @property
+    def numbers(self) -> range:
+        return range(self.line, self.line + self.code.count("\n") + 1)
+
 
 class Finding(Value):
     file: str
@@ -65,12 +69,14 @@ class Finding(Value):
     end_line: int
     side: Side = "new"
     severity: Severity
+    must_fix: bool = True  # if not, it is true but minor: it is listed, and gets no thread
     category: Category
     scope: Scope = "blocker"
     rule_id: str | None = None
     message: str
     suggestion: str | None = None  # replaces lines `line` to `end_line` whole; "" deletes them
-    confidence: float = 1.0
+    test_outline: str = ""  # a test that would show the fault, in the model's words
+    confidence: float = 1.0  # the verifier's; the finder's until then, and at `fast` depth
     sources: list[Source] = []
     fingerprint: str = ""
     detector: Detector
@@ -81,6 +87,7 @@ class Finding(Value):
     trace: list[Snippet] = []
     verification: str = ""  # the verifier's reasoning, or why there is none
     models: list[str] = []
+    conversation: str = ""  # a random id, shared by what one model raised in one unit at one time
     thread_url: str | None = None
     first_seen: str = ""  # the head commit at which it was first reported
 
@@ -91,8 +98,24 @@ class Finding(Value):
     def marker(self) -> FindingMarker:
         return FindingMarker(**self.model_dump(include=set(FindingMarker.model_fields)))
 
+    def rated(self, severity: Severity, must_fix: bool) -> Self:
+        """A critical or high finding must always be fixed, and one that need not be is low."""
+        must_fix = must_fix or severity in ("critical", "high")
+        return self.model_copy(
+            update={"severity": severity if must_fix else "low", "must_fix": must_fix}
+        )
+
     def gates(self, fail_on: FailOn) -> bool:
-        if fail_on == "never" or self.scope == "follow-up" or not self.is_established:
+        return self.is_established and self.would_gate(fail_on)
+
+    def needs_thread(self, fail_on: FailOn) -> bool:
+        """A minor finding gets one only if it gates, since it can be dismissed nowhere else."""
+        is_ours = self.is_established and self.scope != "follow-up"
+        return is_ours and (self.must_fix or self.gates(fail_on))
+
+    def would_gate(self, fail_on: FailOn) -> bool:
+        """Whether it gates if it is true."""
+        if fail_on == "never" or self.scope == "follow-up":
             return False
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
 

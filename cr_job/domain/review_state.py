@@ -3,6 +3,13 @@
 from cr_job.domain.review import Finding, Source, Value
 
 
+class Need(Value):
+    """Code that the model asks to see."""
+
+    text: str = ""  # a name or an exact text
+    path: str | None = None  # part of a path
+
+
 class CarriedFinding(Value):
     """A model finding, refuted and held-back ones too."""
 
@@ -11,6 +18,8 @@ class CarriedFinding(Value):
     offset: int = 0  # of its first line in that hunk
     on_changed_line: bool = False
     evidence: str = ""  # a hash of the code on which its verdict rests
+    needs: list[Need] = []  # the searches that are part of that code
+    evidence_files: list[str] = []  # and the files that they, or a refutation, showed
     dismissal: Source | None = None  # the thread in which the team dismissed its like
 
 
@@ -19,3 +28,4 @@ class ReviewState(Value):
     models: list[str] = []
     hunks: list[str] = []  # the keys of the hunks that this reviewer has finished
     findings: list[CarriedFinding] = []
+    unplaced: list[CarriedFinding] = []  # those whose quote is not in the diff

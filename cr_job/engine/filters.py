@@ -18,11 +18,15 @@ _BOILERPLATE = re.compile(
 _PLAIN_CALL = re.compile(r"\s*(?:[\w.]+ *:?= *|return |await )*[\w.:>-]+\([\w\s.,]*\);?\s*")
 
 
+def is_doubted(inputs: ReviewInputs, finding: Finding) -> bool:
+    """It was confirmed, or at `fast` depth found, with less than `min_confidence`."""
+    is_settled = finding.detector == "model" and finding.is_established
+    return is_settled and finding.confidence < inputs.config.min_confidence
+
+
 def reason_to_suppress(
     inputs: ReviewInputs, finding: Finding, dismissal: Source | None
 ) -> str | None:
-    if finding.detector == "model" and finding.confidence < inputs.config.min_confidence:
-        return f"confidence {finding.confidence:g} is below {inputs.config.min_confidence:g}"
     if finding.severity == "critical":
         return None
     if dismissal:

@@ -15,7 +15,7 @@ from cr_job.domain.options import Options
 from cr_job.domain.review import FileResult, Finding, Review, Source, Suppressed
 from cr_job.domain.review_state import CarriedFinding, ReviewState
 from cr_job.domain.steps import Steps
-from cr_job.engine.filters import past_verdicts, reason_to_suppress
+from cr_job.engine.filters import is_doubted, past_verdicts, reason_to_suppress
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.knowledge.client import KnowledgeClient
 from cr_job.engine.knowledge.source import KnowledgeSource
@@ -107,13 +107,14 @@ async def _review(
         if not inputs.steps.has_failed("deadline"):
             dismissals = [one for one, _ in await past_verdicts(inputs, by_rules.findings)]
 
+    next_state = _next_state(state, result, candidates, unseen)
     findings, suppressed, notices = _sort_out(
         inputs,
         selection,
         [
             *((finding, None) for finding in leaks),
             *zip(by_rules.findings, dismissals, strict=True),
-            *((one.finding, one.dismissal) for one in (*candidates, *unseen)),
+            *((one.finding, one.dismissal) for one in (*candidates, *unseen, *next_state.unplaced)),
         ],
     )
     seen: Counter[str] = Counter()
@@ -131,11 +132,11 @@ async def _review(
         model=", ".join(result.models) or None if result else None,
         files=[_file_result(inputs, file, selection, failed) for file in selection.everything],
         findings=with_fingerprints(findings, seen),
-        suppressed=with_fingerprints([*suppressed, *(result.ungrounded if result else [])], seen),
+        suppressed=with_fingerprints(suppressed, seen),
         notices=[*map(redact, selection.notices + notices)],
         **({"usage": result.usage} if result else {}),
     )
-    return ReviewResult(review, _next_state(state, result, candidates, unseen))
+    return ReviewResult(review, next_state)
 
 
 def _select(inputs: ReviewInputs) -> tuple[Selection, list[Finding]]:
@@ -167,6 +168,11 @@ def _sort_out(
     for finding, dismissal in found:
         if finding.verdict == "refuted":
             held.append(Suppressed.of(finding, f"refuted: {finding.verification}"))
+        elif is_doubted(inputs, finding):
+            least = inputs.config.min_confidence
+            held.append(
+                Suppressed.of(finding, f"confidence {finding.confidence:g} is below {least:g}")
+            )
         elif reason := reason_to_suppress(inputs, finding, dismissal):
             held.append(Suppressed.of(finding, redact(reason)))
         else:
@@ -204,4 +210,5 @@ def _next_state(
         models=(result or state).models,
         hunks=sorted(done),
         findings=[*(candidate.remembered() for candidate in candidates), *unseen],
+        unplaced=result.unplaced if result else [c for c in state.unplaced if c.hunk in done],
     )

@@ -18,6 +18,7 @@ def importance(finding: Finding) -> tuple[object, ...]:
     return (
         not finding.is_established,
         finding.scope == "follow-up",
+        not finding.must_fix,
         is_convention(finding),
         SEVERITIES.index(finding.severity),
         -finding.confidence,

@@ -9,12 +9,13 @@ from cr_core.git.trees import Tree
 from cr_core.secrets import REDACTED, redact
 from cr_job.domain.finding_identity import squeeze
 from cr_job.domain.review import Finding
+from cr_job.text.indentation import in_style_of, indent_of
 from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count, language_of
 
 MAX_SINGLE_CHECKS = 30  # in one file, since each parses it again
 
 
-def whole_lines(proposed: str, claimed: str, actual: str) -> str | None:
+def whole_lines(proposed: str, claimed: str, actual: str, nearby: str) -> str | None:
     """The model replaces what it quoted (`claimed`), which may be part of a line, or unindented."""
     proposed, actual = _unwrapped(proposed), actual.replace("\r", "")
     if not proposed.strip():
@@ -28,15 +29,20 @@ def whole_lines(proposed: str, claimed: str, actual: str) -> str | None:
         )
         if not repeats_line:
             return None if "\n" in proposed else before + proposed.strip() + after
+    proposed = in_style_of(proposed, nearby)
     first, *rest = proposed.split("\n")
-    indent, given = _indent(actual), _indent(first)
+    indent, given = indent_of(actual), indent_of(first)
+    is_meant_to_move = first.strip() == actual.partition("\n")[0].strip()
+    if given.startswith(indent) and not is_meant_to_move:
+        extra = given.removeprefix(indent)
+        return "\n".join(row.removeprefix(extra) for row in (first, *rest))
     if not indent.startswith(given) or indent == given:
         return proposed
     missing = indent.removesuffix(given)
     below = [row for row in rest if row.strip()]
     opens_block = first.rstrip().endswith((":", "{", "(", "["))
     only_first_is_short = all(row.startswith(indent) for row in below) and not (
-        opens_block and below and _indent(below[0]) == indent
+        opens_block and below and indent_of(below[0]) == indent
     )
     if not only_first_is_short:
         rest = [missing + row if row.strip() else row for row in rest]
@@ -124,7 +130,3 @@ def _unwrapped(code: str) -> str:
     if len(rows) > 2 and rows[0].startswith("```") and rows[-1].strip() == "```":
         rows = rows[1:-1]
     return "\n".join(rows)
-
-
-def _indent(text: str) -> str:
-    return text[: len(text) - len(text.lstrip(" \t"))]

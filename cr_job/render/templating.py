@@ -6,7 +6,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from cr_core.text.control_characters import visible
 from cr_job.render import listing, summary
-from cr_job.render.next_steps import next_steps
 
 
 def environment(**filters: Any) -> Environment:
@@ -24,7 +23,6 @@ def environment(**filters: Any) -> Environment:
         summary.check_name,
         summary.location,
         summary.marks,
-        next_steps,
     ]
     templates.filters |= {function.__name__: function for function in shared} | filters
     return templates

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from cr_job.domain.review import Finding, Review
 from cr_job.render.console import ConsoleRow
 from cr_job.render.listing import CodeLine, finding_lines, fix_lines, one_line
-from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import check_name, location, marks, outcome, troubled_steps
 from cr_job.text.wording import Wording
 
@@ -25,17 +24,16 @@ _GUTTERS = {  # sign, its style, the code's style
 
 def rows(review: Review) -> list[ConsoleRow]:
     say = Wording(review.language)
-    outlined: set[str] = set()
     result: list[ConsoleRow] = []
     for finding in review.findings:
-        result += _finding(finding, say, outlined)
+        result += _finding(finding, say)
     if remarks := [*_unreviewed(review, say), *_remarks(review, say)]:
         result += *remarks, ConsoleRow()
     headline, detail, tone = outcome(review)
     return [*result, ConsoleRow(headline + say(": "), detail, _TONE_STYLES[tone])]
 
 
-def _finding(finding: Finding, say: Wording, outlined: set[str]) -> Iterator[ConsoleRow]:
+def _finding(finding: Finding, say: Wording) -> Iterator[ConsoleRow]:
     code, fix = finding_lines(finding), fix_lines(finding)
     width = max(2, *(len(str(line.number)) for line in code + fix))
     margin = " " * width
@@ -52,12 +50,8 @@ def _finding(finding: Finding, say: Wording, outlined: set[str]) -> Iterator[Con
     if fix:
         yield note(say("fix"))
         yield from _code(fix, width, None)
-    # The outline is the same for all findings of a category, so one copy is enough.
-    if finding.category not in outlined and (advice := next_steps(finding, say)):
-        outlined.add(finding.category)
-        yield note(advice.title)
-        for number, step in enumerate(advice.steps, 1):
-            yield ConsoleRow(f"{margin}   {number}. ", one_line(step), "dim", "dim")
+    if finding.test_outline:
+        yield note(say("test_outline"), one_line(finding.test_outline))
     if not finding.is_established and finding.verification:
         yield note(say("verification"), one_line(finding.verification))
     for source in finding.sources:

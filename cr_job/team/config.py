@@ -82,7 +82,7 @@ class Config(TeamFile):
         "never", description="The least severity that fails the job; --fail-on overrides it."
     )
     min_confidence: float = Field(
-        0.7, ge=0, le=1, description="Model findings below this confidence are held back."
+        0.7, ge=0, le=1, description="Findings that the verifier is less sure of are held back."
     )
     max_comments: int = Field(10, ge=0, description="Open inline threads on one MR, at most.")
     max_convention_comments: int = Field(

@@ -52,6 +52,7 @@ PHRASES = {
     "caveat.degraded": ("Degraded: {steps}.", "降级的步骤：{steps}。"),
     # Parts of a report
     "fix": ("fix", "修复"),
+    "test_outline": ("test outline", "测试提纲"),
     "based_on": ("based on", "依据"),
     "trace": ("trace", "调用链"),
     "verification": ("verification", "核实"),
@@ -65,6 +66,7 @@ PHRASES = {
     "new": ("New", "新问题"),
     "open": ("Still open", "尚未解决"),
     "doubtful": ("Worth a look; these do not gate", "供参考（不影响门禁）"),
+    "minor.title": ("Minor", "次要问题"),
     "fixed.title": ("Fixed", "已修复"),
     "held": ("Held back", "未列出的问题"),
     "unthreaded": ("{n} of these are listed here only.", "其中 {n} 个仅在此列出。"),

@@ -55,7 +55,8 @@ def comment(
 
 
 def summary(review: Review, ledger: Ledger, max_note_chars: int) -> str:
-    inline = [f for f in review.findings if f.is_established and f.scope != "follow-up"]
+    inline = [f for f in review.findings if f.needs_thread(review.fail_on)]
+    others = [f for f in review.findings if not f.needs_thread(review.fail_on)]
     values = {
         "review": review,
         "say": Wording(review.language),
@@ -63,10 +64,9 @@ def summary(review: Review, ledger: Ledger, max_note_chars: int) -> str:
         "troubled": troubled_steps(review),
         "new": [finding for finding in inline if finding.first_seen == review.head_sha],
         "open": [finding for finding in inline if finding.first_seen != review.head_sha],
-        "doubtful": [f for f in review.findings if not f.is_established or f.scope == "follow-up"],
+        "doubtful": [finding for finding in others if finding.must_fix],
+        "minor": [finding for finding in others if not finding.must_fix],
         "unthreaded": sum(finding.thread_url is None for finding in review.findings),
-        # A finding whose quote is not in the diff has no excerpt. Only the report lists it.
-        "held": [finding for finding in review.suppressed if finding.excerpt],
         "unreviewed": sorted(
             (file for file in review.files if file.status != "reviewed"),
             key=lambda file: file.status != "failed",

@@ -4,7 +4,13 @@ from dataclasses import dataclass, field
 
 from cr_core.comments.markers import FindingMarker
 from cr_core.comments.thread import Thread, User
-from cr_job.domain.finding_identity import code_and_kind, is_convention, is_covered_by, is_graver
+from cr_job.domain.finding_identity import (
+    code_and_kind,
+    is_convention,
+    is_covered_by,
+    is_graver,
+    is_other_fault,
+)
 from cr_job.domain.review import Finding, Review, Suppressed
 from cr_job.threads.existing import ExistingThreads
 from cr_job.threads.ledger import Ledger
@@ -41,11 +47,12 @@ def reconcile(review: Review, existing: ExistingThreads, ledger: Ledger, bot: Us
             plan.resolve.append(thread)
 
     for finding, its_thread in pairs:
-        is_wanted = finding.is_established and finding.scope != "follow-up"
+        is_wanted = finding.needs_thread(review.fail_on)
         if its_thread or not is_wanted or finding.fingerprint in ledger.offered:
             continue
         if _is_within_caps(finding, open_threads, review, ledger) and not any(
-            is_covered_by(finding, new.marker(), new.end_line) for new in plan.create
+            is_covered_by(finding, new.marker(), new.end_line) and not is_other_fault(finding, new)
+            for new in plan.create
         ):
             plan.create.append(finding)
             open_threads.append(finding.marker())

@@ -17,11 +17,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from tests.servers.loopback import Refusal, Request, Server
+from tests.servers.loopback import Refusal, Request, Response, Server
 
 BLOCK = 16
 FINDING_HEADING = "## Finding to check"
 _TOKEN = re.compile(r"<\|\w+\|>| ?[A-Za-z]{1,8}|\d{1,3}| ?[!-/:;=-@\[-`{-~]{1,2}|\s+|.", re.DOTALL)
+_ROW = re.compile(r"(?:(?P<number>\d+)(?P<sign>[+ ])?| +(?P<minus>-))(?: (?P<text>.*))?", re.DOTALL)
 
 
 class Reply(NamedTuple):
@@ -62,17 +63,19 @@ class Chat:
 
     @cached_property
     def diff_lines(self) -> list[DiffLine]:
-        lines, file, number = [], None, None
+        """The listing of the changed files. A removed line has the number of the next line."""
+        lines, file, number = [], None, 1
         for row in self.prompt.split("\n"):
             if heading := re.fullmatch(r"### (.+?)(?: \(.*\))?", row):
-                file, number = heading[1], None
-            elif hunk := re.match(r"@@ line (\d+) @@", row):
-                number = int(hunk[1])
-            elif file and number is not None and row[:1] in ("+", "-", " "):
-                lines.append(DiffLine(file, number, row[0], row[1:]))
-                number += row[0] != "-"
-            else:
-                number = None
+                file, number = heading[1], 1
+            elif row.startswith("## "):
+                file = None
+            elif file and (code := _ROW.fullmatch(row)):
+                number = int(code["number"] or number)
+                lines.append(
+                    DiffLine(file, number, code["sign"] or code["minus"] or " ", code["text"] or "")
+                )
+                number += not code["minus"]
         return lines
 
     @property
@@ -128,8 +131,12 @@ class ModelServer(Server):
     def review(self, chat: Chat) -> dict:
         if chat.schema == "Verification":
             answer = {"counterargument": "Nothing shown prevents it.", "verdict": "confirmed"}
-            judged = (fields for text, fields in self._verdicts if text in chat.finding)
-            return answer | {"severity": None, "scope": None} | next(judged, {})
+            answer |= {"argument": "The lines do that.", "severity": None, "scope": None}
+            judged = next((fields for text, fields in self._verdicts if text in chat.finding), {})
+            if judged.get("verdict") == "refuted":  # as a sound model would, it cites other lines
+                others = (line.text for line in chat.diff_lines if line.text not in chat.finding)
+                answer["evidence"] = [text for text in others if len(text.strip()) > 5][:3]
+            return answer | judged
         assert chat.schema == "Findings", f"set `respond` to answer the schema {chat.schema}"
         findings = [
             {
@@ -181,7 +188,7 @@ class ModelServer(Server):
         ids = [len(token) for token in tokens]
         return {"count": len(ids), "max_model_len": self.context, "tokens": ids}
 
-    def _complete(self, request: Request) -> dict:
+    def _complete(self, request: Request) -> dict | Response:
         chat = Chat(request)
         tokens = self._admit(chat)
         with self.lock:
@@ -209,6 +216,8 @@ class ModelServer(Server):
         usage["total_tokens"] = len(tokens) + len(written)
         if self.flavour != "ollama":
             usage["prompt_tokens_details"] = {"cached_tokens": chat.cached_tokens}
+        if chat.body.get("stream"):
+            return _streamed(chat, written, reply.finish_reason, usage)
         message = {"role": "assistant", "content": reply.text}
         choice = {"index": 0, "message": message, "finish_reason": reply.finish_reason}
         return {"model": chat.body["model"], "choices": [choice], "usage": usage}
@@ -247,6 +256,19 @@ class ModelServer(Server):
             cached += BLOCK * (prefix in self._blocks)
             self._blocks.add(prefix)
         return cached
+
+
+def _streamed(chat: Chat, tokens: list[str], finish_reason: str, usage: dict) -> Response:
+    """The usage comes last, in a chunk with no choices, and only if it was asked for."""
+    parts = ("".join(tokens[start : start + BLOCK]) for start in range(0, len(tokens), BLOCK))
+    deltas = [{"role": "assistant", "content": ""}, *({"content": part} for part in parts)]
+    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
+    choices.append({"index": 0, "delta": {}, "finish_reason": finish_reason})
+    chunks = [{"choices": [choice]} for choice in choices]
+    if chat.body.get("stream_options", {}).get("include_usage"):
+        chunks.append({"choices": [], "usage": usage})
+    events = "".join(f"data: {data}\n\n" for data in (*map(json.dumps, chunks), "[DONE]"))
+    return Response(events.encode(), headers={"Content-Type": "text/event-stream"})
 
 
 def _error(status: int, message: str, kind="BadRequestError") -> Refusal:

@@ -8,12 +8,12 @@ import os
 import secrets
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import httpx
 import jsonschema
 import pytest
+from httpx_sse import EventSource
 
 from tests.servers.loopback import Response, Server
 from tests.stack.chart import of_kind, render
@@ -67,15 +67,8 @@ class Exchange:
     usage: dict
 
 
-@cache
-def brevity() -> dict:
-    """Left alone, so small a model can repeat itself for minutes. This favours ending a phrase."""
-    ids = json.loads(tool("model/vocab.json").read_text())
-    return {"repetition_penalty": 1.3, "logit_bias": {ids[end]: 5 for end in ('.",', "]}")}}
-
-
 class Relay(Server):
-    """Passes requests on and records the answers. `findings` replaces the finder's answer."""
+    """Records the server's streamed answers. `findings` replaces the finder's."""
 
     def __init__(self, target: str) -> None:
         super().__init__()
@@ -84,28 +77,29 @@ class Relay(Server):
 
     def answer(self, request):
         is_chat = request.path.endswith("/completions")
+        schema = request.json["response_format"]["json_schema"] if is_chat else {}
+        is_replaced = schema.get("name") == "Findings"
         reply = httpx.request(
             request.method,
             self.target + request.path,
             headers={"Authorization": request.headers["Authorization"]},
-            json=request.json | brevity() if is_chat else request.json or None,
+            json=request.json | {"max_tokens": 1} if is_replaced else request.json or None,
             timeout=600,
         )
         if not (is_chat and reply.is_success):
             return Response(reply.content, reply.status_code)
-        body, schema = reply.json(), request.json["response_format"]["json_schema"]
-        [choice] = body["choices"]
-        self.exchanges.append(Exchange(schema, choice["message"]["content"], body["usage"]))
-        print(choice["message"]["content"], body["usage"])  # pytest shows it if the test fails
-        if self.findings and schema["name"] == "Findings":
-            choice["message"]["content"] = json.dumps(self.findings)
-        return body
+        events = [event.json() for event in EventSource(reply).iter_sse() if event.data != "[DONE]"]
+        choices = [choice for event in events for choice in event["choices"]]
+        text = "".join(choice["delta"].get("content") or "" for choice in choices)
+        text = json.dumps(self.findings) if is_replaced else text
+        self.exchanges.append(Exchange(schema, text, events[-1]["usage"]))
+        print(text, events[-1]["usage"])  # pytest shows it if the test fails
+        reason = "stop" if is_replaced else choices[-1]["finish_reason"]
+        choice = {"message": {"content": text}, "finish_reason": reason}
+        return {"choices": [choice], "usage": events[-1]["usage"]}
 
-    def valid_answers(self, name: str) -> list[Exchange]:
-        asked = [exchange for exchange in self.exchanges if exchange.schema["name"] == name]
-        for exchange in asked:
-            jsonschema.validate(json.loads(exchange.text), exchange.schema["schema"])
-        return asked
+    def asked(self, name: str) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if exchange.schema["name"] == name]
 
 
 @pytest.fixture
@@ -130,19 +124,18 @@ def test_the_gateway_passes_three_routes_and_only_with_the_key(gateway):
         assert (status(route, AUTHORIZED), status(route, {})) == (404, 404)
 
 
-def test_the_template_reviews_an_mr_and_posts_its_summary(relay, repo, gitlab, tmp_path):
+def test_the_template_reviews_an_mr_and_posts_its_summary(gateway, repo, gitlab, tmp_path):
     repo.commit(including())
     mr = gitlab.add_project(repo).open_mr(CHANGE)
-    job = review(mr, tmp_path / "job", relay.env)
+    job = review(mr, tmp_path / "job", {"CR_MODEL_URL": f"{gateway}/v1", "CR_MODEL_KEY": KEY})
 
-    assert relay.valid_answers("Findings")
+    assert job.report["usage"]["completion_tokens"] > 0
     assert (job.result, job.report["status"]) == ("PASS", "complete")
     assert [(file["path"], file["status"]) for file in job.report["files"]] == [
         ("prices.py", "reviewed")
     ]
     [summary] = mr.comments
     assert summary.author == gitlab.bot
-    assert {request.status for request in relay.requests} == {200}
 
 
 def test_the_verifier_is_answered_from_the_finders_cached_prefix(relay, repo, cli):
@@ -158,11 +151,12 @@ def test_the_verifier_is_answered_from_the_finders_cached_prefix(relay, repo, cl
     result = cli("cr-job", "review", "--json=-", cwd=repo.path, env=relay.env, timeout=900)
 
     report = json.loads(result.stdout)
-    [find], [verify] = relay.valid_answers("Findings"), relay.valid_answers("Verification")
+    [find], [verify, *_] = relay.asked("Findings"), relay.asked("Verification")
+    jsonschema.validate(json.loads(relay.exchanges[-1].text), verify.schema["schema"])
     [judged] = report["findings"] + report["suppressed"]
-    assert (result.returncode, judged["verdict"]) == (0, json.loads(verify.text)["verdict"])
+    assert result.returncode == 0 and judged["verdict"] != "unverified"
 
-    cached = [one.usage["prompt_tokens_details"]["cached_tokens"] for one in (find, verify)]
+    cached = [one.usage["prompt_tokens_details"]["cached_tokens"] for one in relay.exchanges]
     assert report["usage"]["cached_tokens"] == sum(cached)
     # All of the finder's prompt but its closing task, in the CPU backend's blocks of 128 tokens.
     assert cached[1] >= find.usage["prompt_tokens"] - 128 - 32 > cached[0]

@@ -5,10 +5,17 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, field_validator
 
 from cr_core.comments.markers import Severity
+from cr_job.context.lookups import MOST_NEEDS
 from cr_job.domain.review import Category, Scope
+from cr_job.domain.review_state import Need
 from cr_job.team.config import Lowered
 
+MOST_FINDINGS = 12  # in one answer, or a small model may never stop; a full list is continued
+MOST_CITATIONS = 3
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
+# These limits bind the server's decoder only: a longer list is still read.
+Needs = Annotated[list[Need], Field(json_schema_extra={"maxItems": MOST_NEEDS})]
 
 
 class Claim(BaseModel):
@@ -20,9 +27,10 @@ class Claim(BaseModel):
     message: Text
     category: Annotated[Category, Lowered] = "bug"
     severity: Annotated[Severity, Lowered]
+    must_fix: bool = True
     scope: Annotated[Scope, Lowered] = "blocker"
     rule_id: str | None = None
-    based_on: list[int] = []
+    based_on: list[int] = Field([], json_schema_extra={"maxItems": MOST_CITATIONS})
     suggestion: str | None = None
     confidence: float = Field(1.0, ge=0, le=1)
 
@@ -33,7 +41,8 @@ class Findings(BaseModel):
         Field(min_length=1, max_length=6),
         BeforeValidator(lambda value: [value] if isinstance(value, str) else value and value[:6]),
     ]
-    findings: list[Claim]
+    findings: list[Claim] = Field(json_schema_extra={"maxItems": MOST_FINDINGS})
+    need: Needs = []
 
     @field_validator("checked")
     @classmethod
@@ -46,10 +55,16 @@ class Findings(BaseModel):
 
 
 class Verification(BaseModel):
-    counterargument: Text
+    argument: Text = ""
+    counterargument: Text = ""
     verdict: Annotated[Literal["confirmed", "refuted", "unsure"], Lowered]
+    evidence: list[str] = Field([], json_schema_extra={"maxItems": MOST_CITATIONS})
+    confidence: float = Field(1.0, ge=0, le=1)
     severity: Annotated[Severity | None, Lowered] = None
+    must_fix: bool | None = None
     scope: Annotated[Scope | None, Lowered] = None
+    test: Text | None = None
+    need: Needs = []
 
 
 _EMPTY_PRAISE = ("", "approved", "approve", "lgtm", "ok", "looksgood", "通过", "没问题")

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cr_job.domain.diff_position import number, place
 from cr_job.domain.finding_identity import is_repeat, is_repeat_nearby
 from cr_job.domain.hunks import KeyedHunk
 from cr_job.domain.review import Finding, Source
-from cr_job.domain.review_state import CarriedFinding
+from cr_job.domain.review_state import CarriedFinding, Need
 from cr_job.engine.model.ground import Spot, whole_line_spots
 
 
@@ -18,7 +18,10 @@ class Candidate:
     finding: Finding
     spot: Spot
     evidence: str = ""
+    needs: list[Need] = field(default_factory=list)
+    evidence_files: list[str] = field(default_factory=list)
     dismissal: Source | None = None
+    precedents: Sequence[str] = ()  # similar findings that the team acted on
     is_fresh: bool = True
     is_settled: bool = False  # this run has dealt with it
 
@@ -32,6 +35,8 @@ class Candidate:
             offset=_offset(self.spot),
             on_changed_line=self.spot.is_changed,
             evidence=self.evidence,
+            needs=self.needs,
+            evidence_files=self.evidence_files,
             dismissal=self.dismissal,
         )
 
@@ -65,7 +70,15 @@ class Candidates:
             finding = finding.model_copy(update=fields)
             if not self._twin(finding):
                 self._candidates[finding.file].append(
-                    Candidate(finding, spot, remembered.evidence, remembered.dismissal, False)
+                    Candidate(
+                        finding,
+                        spot,
+                        remembered.evidence,
+                        remembered.needs,
+                        remembered.evidence_files,
+                        remembered.dismissal,
+                        is_fresh=False,
+                    )
                 )
 
     def add(self, answer: Sequence[tuple[Finding, Spot]]) -> list[Candidate]:
@@ -78,10 +91,10 @@ class Candidates:
                 self._candidates[finding.file].remove(twin)  # its hunk has changed since
                 twin = None
             if twin:
-                twin.update(
-                    models=sorted({*twin.finding.models, *finding.models}),
-                    confidence=max(twin.finding.confidence, finding.confidence),
-                )
+                known = twin.finding
+                twin.update(models=sorted({*known.models, *finding.models}))
+                if known.verdict in ("unverified", "unchecked"):  # else the verifier has the say
+                    twin.update(confidence=max(known.confidence, finding.confidence))
             else:
                 self._candidates[finding.file].append(twin := Candidate(finding, spot))
             candidates.append(twin)

@@ -1,63 +1,82 @@
 """The first question: what is wrong in this unit?"""
 
 import asyncio
+import secrets
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from cr_core.errors import ModelError
 from cr_core.llm.client import ServedModel, TooLong
 from cr_core.secrets import redact
-from cr_job.domain.diff_position import place
-from cr_job.domain.hunks import KeyedHunk
-from cr_job.domain.review import Finding, Source, Suppressed
+from cr_job.domain.finding_identity import is_same_claim
+from cr_job.domain.review import Finding
+from cr_job.domain.review_state import CarriedFinding
 from cr_job.engine.inputs import ReviewInputs
-from cr_job.engine.model.answers import Claim, Findings
+from cr_job.engine.model.answers import MOST_FINDINGS, Findings
+from cr_job.engine.model.assign import fit
 from cr_job.engine.model.candidates import Candidate, Candidates
-from cr_job.engine.model.ground import Spot, copies, fair_scope, locate, unsigned
+from cr_job.engine.model.claims import placed_findings, unplaced_finding
+from cr_job.engine.model.code_reader import CodeReader
 from cr_job.engine.model.pack import Unit
-from cr_job.engine.model.prompt_inputs import fit
-from cr_job.engine.model.prompts import PromptInputs, Prompts
+from cr_job.engine.model.prompt_inputs import PromptInputs
+from cr_job.engine.model.prompts import Prompts
 from cr_job.engine.model.served_models import ServedModels
-from cr_job.engine.suggestions import whole_lines
 
-MAX_SPLITS = 3  # after answers that ran out of tokens
-MAX_MESSAGE_CHARS = 1500
+MAX_SPLITS = 3  # after answers that looped or ran out of tokens
+MAX_CONTINUATIONS = 2  # after answers whose list was full
+NOT_PLACED = "the code that it quotes is not in the change"
+
+
+@dataclass
+class UnitFindings:
+    """What one model found in one unit, and all that it had been shown by the end."""
+
+    shown: PromptInputs
+    conversation: str = field(default_factory=lambda: secrets.token_hex(4))
+    candidates: list[Candidate] = field(default_factory=list)
+    misquoted: list[Finding] = field(default_factory=list)
 
 
 class Finder:
     def __init__(
-        self, inputs: ReviewInputs, served: ServedModels, prompts: Prompts, candidates: Candidates
+        self,
+        inputs: ReviewInputs,
+        models: ServedModels,
+        prompts: Prompts,
+        reader: CodeReader,
+        candidates: Candidates,
     ) -> None:
-        self._inputs, self._served = inputs, served
-        self._prompts, self._candidates = prompts, candidates
+        self._inputs, self._models, self._prompts = inputs, models, prompts
+        self._reader, self._candidates = reader, candidates
         self.unanswered: Counter[str] = Counter()  # open questions, by hunk key
         self.failures: dict[str, str] = {}  # by hunk key
-        self.ungrounded: list[Suppressed] = []
+        self.unplaced: list[CarriedFinding] = []
 
     def expect(self, unit: Unit) -> None:
         self.unanswered.update(keyed.key for keyed in unit.hunks)
 
     async def review(
-        self, model: ServedModel, given: PromptInputs, splits: int = 0
-    ) -> list[tuple[PromptInputs, list[Candidate]]]:
-        """What was found in an expected unit, with the given of each part that was asked."""
-        parts = await fit(self._served, self._prompts, (model, given))
+        self, model: ServedModel, shown: PromptInputs, splits: int = 0
+    ) -> list[UnitFindings]:
+        """What was found in each part of an expected unit."""
+        parts = await fit(self._models, self._prompts, (model, shown))
         for part in parts:
             self.expect(part if isinstance(part, Unit) else part.unit)
-        self._answered(given.unit)
+        self._answered(shown.unit)
         answers = await asyncio.gather(*(self._ask(model, part, splits) for part in parts))
         return [found for answer in answers for found in answer]
 
     async def _ask(
-        self, model: ServedModel, given: PromptInputs | Unit, splits: int
-    ) -> list[tuple[PromptInputs, list[Candidate]]]:
-        if isinstance(given, Unit):
-            line = given.pieces[0].lines[0].number
-            self._fail(given, f"line {line}, with the team's rules, is too long for the context")
+        self, model: ServedModel, shown: PromptInputs | Unit, splits: int
+    ) -> list[UnitFindings]:
+        if isinstance(shown, Unit):
+            line = shown.pieces[0].lines[0].number
+            self._fail(shown, f"line {line}, with the team's rules, is too long for the context")
             return []
-        prompt, unit = self._prompts.find(given), given.unit
+        unit = shown.unit
         try:
-            answer = await self._served.ask(model, prompt, Findings, self._served.budget.answer)
+            answer = await self._models.ask(model, self._prompts.find(shown), Findings)
         except ModelError as error:
             halves = unit.halves() if isinstance(error, TooLong) and splits < MAX_SPLITS else None
             if not halves:
@@ -66,11 +85,75 @@ class Finder:
             for half in halves:
                 self.expect(half)
             self._answered(unit)
-            again = (self.review(model, given.about(half), splits + 1) for half in halves)
+            again = (self.review(model, shown.about(half), splits + 1) for half in halves)
             return [found for answer in await asyncio.gather(*again) for found in answer]
-        placed = [one for claim in answer.findings for one in self._ground(claim, model, given)]
-        self._answered(unit)
-        return [(given, self._candidates.add(placed))]
+        found, failure = UnitFindings(shown), ""
+        try:
+            await self._follow_up(model, found, answer)
+        except TooLong as error:
+            self._inputs.steps.note("look-up", "degraded", str(error))
+        except ModelError as error:
+            failure = str(error)
+        if failure := self._keep_unplaced(found) or failure:
+            self._fail(unit, failure)
+        else:
+            self._answered(unit)
+        return [found]
+
+    async def _follow_up(self, model: ServedModel, found: UnitFindings, answer: Findings) -> None:
+        """Ask on while the model wants code, has misquoted, or has more to say than fitted."""
+        searches, continuations, requotes = self._models.budget.finder_rounds, MAX_CONTINUATIONS, 1
+        while True:
+            known = len(found.candidates)
+            self._record(model, found, answer)
+            shown, needs = found.shown, answer.need if searches else []
+            look_ups = await self._reader.look_up(needs, shown.look_ups, shown.rows)
+            goes_on = continuations > 0 and len(found.candidates) - known >= MOST_FINDINGS
+            misquoted = found.misquoted if requotes else []
+            if not (look_ups or goes_on or misquoted):
+                return
+            searches -= bool(look_ups)
+            continuations -= goes_on
+            requotes -= bool(misquoted)
+            shown = replace(shown, look_ups=[*shown.look_ups, *look_ups])
+            reported = {one.finding.message: one.finding for one in found.candidates}
+            prompt = self._prompts.find_more(shown, [*reported.values()], misquoted, searches > 0)
+            if not await self._models.can_follow_up(model, prompt):
+                raise TooLong("the model's context has no room for a second question")
+            found.shown = shown
+            answer = await self._models.ask(model, prompt, Findings)
+
+    def _record(self, model: ServedModel, found: UnitFindings, answer: Findings) -> None:
+        shown, placed = found.shown, []
+        notes = (*self._prompts.lessons, *shown.notes)
+        rules = (*self._prompts.common_rules, *shown.rules)
+        for claim in (claim for claim in answer.findings if claim.message):
+            finding = unplaced_finding(claim, model.name, found.conversation, notes)
+            hunks = self._candidates.hunks_of.get(finding.file, [])
+            places = placed_findings(finding, claim, shown, hunks, rules)
+            placed += places
+            if not (places or _is_among(finding, found.misquoted)):
+                found.misquoted.append(finding)
+        found.candidates = list(dict.fromkeys(found.candidates + self._candidates.add(placed)))
+        standing = [candidate.finding for candidate in found.candidates]
+        found.misquoted = [one for one in found.misquoted if not _is_among(one, standing)]
+
+    def _keep_unplaced(self, found: UnitFindings) -> str:
+        """They stay visible. Returns why the unit is unfinished, if one of them would gate."""
+        failure = ""
+        for finding in found.misquoted:
+            would_gate = finding.would_gate(self._inputs.config.fail_on)
+            verdict = {
+                "verdict": "unverified" if would_gate else "unsure",
+                "verification": NOT_PLACED,
+            }
+            hunk = found.shown.unit.hunks[0].key
+            self.unplaced.append(
+                CarriedFinding(finding=finding.model_copy(update=verdict), hunk=hunk)
+            )
+            if would_gate:
+                failure = f"a {finding.severity} finding could not be placed: {NOT_PLACED}"
+        return failure
 
     def _answered(self, unit: Unit) -> None:
         self.unanswered.subtract(keyed.key for keyed in unit.hunks)
@@ -79,57 +162,6 @@ class Finder:
         self._inputs.steps.note("find", "failed", cause)
         self.failures.update((keyed.key, redact(cause)) for keyed in unit.hunks)
 
-    def _ground(
-        self, claim: Claim, model: ServedModel, given: PromptInputs
-    ) -> list[tuple[Finding, Spot]]:
-        quote, path = redact(claim.quote), claim.file.strip("`").removeprefix("./")
-        shown = given.unit.hunks
-        places: Sequence[Sequence[KeyedHunk]] = (
-            [keyed for keyed in shown if keyed.file.path == path],
-            self._candidates.hunks_of.get(path, []),
-            shown,
-        )
-        spot = next(filter(None, (locate(quote, claim.line, hunks) for hunks in places)), None)
-        finding = Finding(
-            file=redact(path)[:300],
-            line=max(1, claim.line),
-            end_line=max(1, claim.line),
-            quote=quote[:MAX_MESSAGE_CHARS],
-            severity=claim.severity,
-            category=claim.category,
-            message=redact(claim.message)[:MAX_MESSAGE_CHARS],
-            confidence=claim.confidence,
-            detector="model",
-            verdict="unverified",
-            models=[model.name],
-        )
-        if spot is None or not claim.message:
-            reason = "it gives no message" if spot else "its quote is not in the diff"
-            self.ungrounded.append(Suppressed.of(finding, reason))
-            return []
-        spots = [spot]
-        for piece in given.unit.pieces:
-            if spot.hunk.key in (keyed.key for keyed in (piece.source, *piece.repeats)):
-                others = (k for k in (piece.source, *piece.repeats) if k.key != spot.hunk.key)
-                spots += copies(spot, others)
-                break
-        return [(self._placed(finding, claim, one, given), one) for one in spots]
 
-    def _placed(self, finding: Finding, claim: Claim, spot: Spot, given: PromptInputs) -> Finding:
-        file = spot.hunk.file
-        fields = place(file, spot.lines, spot.side)
-        fields["scope"] = fair_scope(claim.scope, file, spot.lines)
-        if claim.suggestion:
-            is_signed = claim.quote.startswith("+") and not fields["quote"].lstrip().startswith("+")
-            claimed = unsigned(claim.quote) if is_signed else claim.quote
-            has_signs = is_signed and claim.suggestion.startswith(("+", "-"))
-            proposed = unsigned(claim.suggestion) if has_signs else claim.suggestion
-            fields["suggestion"] = whole_lines(proposed, claimed, fields["quote"])
-        notes = dict(enumerate((*self._prompts.lessons, *given.notes), start=1))
-        cited = (notes[index] for index in dict.fromkeys(claim.based_on) if index in notes)
-        fields["sources"] = [source for hit in cited for source in Source.of(hit)]
-        for rule in (*self._prompts.common_rules, *given.rules):
-            if rule.id == claim.rule_id and rule.applies_to(file.path):
-                fields |= {"rule_id": rule.id, "severity": rule.severity}
-                fields["sources"].insert(0, Source(kind="rule", title=rule.id))
-        return finding.model_copy(update=fields)
+def _is_among(finding: Finding, others: Sequence[Finding]) -> bool:
+    return any(is_same_claim(finding, other) for other in others)

@@ -1,8 +1,8 @@
-"""Finding the model's quote in the diff. No quote, no finding."""
+"""Finding the model's quote in the diff."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cr_core.comments.markers import Side
 from cr_core.git.diff import FileDiff, Line
@@ -10,10 +10,17 @@ from cr_job.domain.diff_position import number, side_lines
 from cr_job.domain.finding_identity import COMMENT_MARKS, squeeze
 from cr_job.domain.hunks import KeyedHunk
 from cr_job.domain.review import Scope
+from cr_job.engine.model.listing import CodeRow, without_margin
 from cr_job.engine.model.pack import changed
 
 MIN_FRAGMENT_CHARS = 6
 EDITED_LINE_SIMILARITY = 0.6
+# How like a line a misquote must be: where the model says that it is, and anywhere else.
+SIMILARITY_AT_LINE, SIMILARITY_ELSEWHERE = 0.6, 0.85
+LINES_MISCOUNTED = 2
+MOST_QUOTED_LINES, MOST_COMPARED_CHARS = 8, 300
+
+_Row = TypeVar("_Row", Line, CodeRow)
 
 
 class Spot(NamedTuple):
@@ -26,22 +33,74 @@ class Spot(NamedTuple):
         return any(line.sign != " " for line in self.lines)
 
 
-def unsigned(quote: str) -> str:
-    """Models often copy the diff's sign column, and the removed lines with it."""
+def _unsigned(quote: str) -> str:
+    """Models often copy a diff's sign column, and the removed lines with it."""
     rows = quote.split("\n")
     if any(row.startswith("+") for row in rows):
         rows = [row for row in rows if not row.startswith("-")]
+    elif not any(row.startswith("-") for row in rows):
+        return quote
     return "\n".join(row[1:] if row[:1] in "+- " else row for row in rows)
+
+
+# The ways to read a quote, the most literal first.
+QUOTE_CLEANERS: Sequence[Callable[[str], str]] = (
+    str,
+    without_margin,
+    _unsigned,
+    lambda quote: quote.strip("`\n"),
+)
 
 
 def locate(quote: str, line: int, hunks: Sequence[KeyedHunk]) -> Spot | None:
     """The best place that has the quote: live code first, then changed code, then the nearest."""
     sides: tuple[Side, ...] = ("new", "old")
     for side in sides:
-        for text in dict.fromkeys((quote, unsigned(quote))):
+        for text in _readings(quote):
             if spots := list(_spots(text, hunks, side)):
                 return min(spots, key=lambda spot: _badness(spot, text, line))
     return None
+
+
+def locate_outside_hunks(
+    quote: str, line: int, hunks: Sequence[KeyedHunk], shown: Iterable[CodeRow]
+) -> tuple[Spot, range] | None:
+    """For a quote of one file's unchanged code: the nearest changed line, and the quote's lines."""
+    paths = {keyed.file.path for keyed in hunks}
+    rows = sorted({row for row in shown if row.file in paths and row.sign != "-"})
+    matches = [match for text in _readings(quote) for match in _matches(text, rows)]
+    if not matches:
+        return None
+    match = min(matches, key=lambda rows: abs(rows[0].number - line))
+    quoted = range(match[0].number, match[-1].number + 1)
+
+    def distance(spot: Spot) -> tuple[int, bool]:
+        at = spot.lines[0].new
+        return max(quoted[0] - at, at - quoted[-1], 0), spot.side == "old"
+
+    changes = (spot for spot in _single_lines(hunks) if spot.is_changed and _squeezed(spot))
+    nearest = min(changes, key=distance, default=None)
+    return (nearest, quoted) if nearest else None
+
+
+def locate_near(quote: str, line: int, hunks: Sequence[KeyedHunk]) -> Spot | None:
+    """The line that a misquote most likely means. Changed lines and the named line come first."""
+    rows = [squeeze(row)[:MOST_COMPARED_CHARS] for row in without_margin(quote).split("\n")]
+    found = []
+    for row in [row for row in rows if len(row) >= MIN_FRAGMENT_CHARS][:MOST_QUOTED_LINES]:
+        matcher = SequenceMatcher(b=row, autojunk=False)
+        for spot in _single_lines(hunks):
+            distance = abs(spot.lines[0].new - line)
+            is_named = distance <= LINES_MISCOUNTED
+            least = SIMILARITY_AT_LINE if is_named else SIMILARITY_ELSEWHERE
+            matcher.set_seq1(_squeezed(spot)[:MOST_COMPARED_CHARS])
+            if (
+                matcher.real_quick_ratio() >= least <= matcher.quick_ratio()
+                and (ratio := matcher.ratio()) >= least
+            ):
+                is_close = ratio >= SIMILARITY_ELSEWHERE
+                found.append(((spot.lines[0].sign != "+", not is_close, distance, -ratio), spot))
+    return min(found, key=lambda pair: pair[0])[1] if found else None
 
 
 def whole_line_spots(quote: str, hunks: Sequence[KeyedHunk], side: Side) -> list[Spot]:
@@ -84,28 +143,41 @@ def fair_scope(claimed: Scope, file: FileDiff, lines: Sequence[Line]) -> Scope:
     return claimed
 
 
+def _readings(quote: str) -> list[str]:
+    return list(dict.fromkeys(clean(quote) for clean in QUOTE_CLEANERS))
+
+
+def _single_lines(hunks: Sequence[KeyedHunk]) -> Iterator[Spot]:
+    for keyed in hunks:
+        for line in keyed.hunk.lines:
+            yield Spot(keyed, "old" if line.sign == "-" else "new", [line])
+
+
 def _spots(quote: str, hunks: Sequence[KeyedHunk], side: Side) -> Iterator[Spot]:
+    for keyed in hunks:
+        spots = (
+            Spot(keyed, side, lines) for lines in _matches(quote, side_lines(keyed.hunk, side))
+        )
+        yield from (spot for spot in spots if side == "new" or spot.is_changed)
+
+
+def _matches(quote: str, lines: list[_Row]) -> Iterator[list[_Row]]:
     """White space is ignored throughout, since models rewrap and reindent what they quote."""
-    needle = squeeze(quote)
-    for keyed in hunks if needle else ():
-        lines = side_lines(keyed.hunk, side)
-        texts = [squeeze(line.text) for line in lines]
-        haystack = "".join(texts)
-        start = haystack.find(needle)
-        row = row_start = 0
-        while start >= 0:
-            while row_start + len(texts[row]) <= start:
-                row_start += len(texts[row])
-                row += 1
-            last, end = row, row_start + len(texts[row])
-            while end < start + len(needle):
-                last += 1
-                end += len(texts[last])
-            spot = Spot(keyed, side, lines[row : last + 1])
-            is_telling = end - row_start == len(needle) or len(needle) >= MIN_FRAGMENT_CHARS
-            if is_telling and (side == "new" or spot.is_changed):
-                yield spot
-            start = haystack.find(needle, max(start + 1, row_start + len(texts[row])))
+    needle, texts = squeeze(quote), [squeeze(line.text) for line in lines]
+    haystack = "".join(texts)
+    start = haystack.find(needle) if needle else -1
+    row = row_start = 0
+    while start >= 0:
+        while row_start + len(texts[row]) <= start:
+            row_start += len(texts[row])
+            row += 1
+        last, end = row, row_start + len(texts[row])
+        while end < start + len(needle):
+            last += 1
+            end += len(texts[last])
+        if end - row_start == len(needle) or len(needle) >= MIN_FRAGMENT_CHARS:
+            yield lines[row : last + 1]
+        start = haystack.find(needle, max(start + 1, row_start + len(texts[row])))
 
 
 def _badness(spot: Spot, quote: str, line: int) -> tuple[bool, bool, bool, int]:

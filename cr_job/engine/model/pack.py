@@ -14,6 +14,7 @@ from cr_job.text.syntax import is_declaration, language_of
 REPEATS_TO_FOLD = 3  # fewer copies of an edit are each shown with their own surroundings
 MAX_PLACES = 40
 _HEADER_TOKENS = 12
+_NUMBER_TOKENS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Piece:
     def tokens(self) -> int:
         places = (repeat.file.path for repeat in self.repeats[:MAX_PLACES])
         rows = (*places, *(line.sign + line.text for line in self.shown))
-        return _HEADER_TOKENS + estimate_tokens("\n".join(rows))
+        return _HEADER_TOKENS + _NUMBER_TOKENS * len(self.shown) + estimate_tokens("\n".join(rows))
 
     def halves(self) -> tuple["Piece", "Piece"]:
         cut = _boundary(self.lines)

@@ -2,10 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
-from posixpath import basename, dirname
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -13,10 +10,12 @@ from cr_core.git.diff import FileDiff
 from cr_core.knowledge.hits import Hit
 from cr_core.llm.prompt import Prompt, estimate_tokens
 from cr_core.secrets import redact
+from cr_job.context.lookups import MOST_NEEDS
 from cr_job.domain.change import Change
-from cr_job.domain.review import Finding, Snippet
+from cr_job.domain.review import Finding
 from cr_job.engine.model.budget import Budget
-from cr_job.engine.model.pack import MAX_PLACES, Piece, Unit
+from cr_job.engine.model.listing import changed_file, path_list, references
+from cr_job.engine.model.prompt_inputs import PromptInputs, VerifierInputs
 from cr_job.rules import Rule
 from cr_job.team.accepted import Accepted
 from cr_job.team.config import Config
@@ -26,6 +25,7 @@ from cr_job.text.token_limits import shorten, within
 
 TEMPLATES = Path(__file__).with_name("templates")
 COMMENT_TOKENS = 90
+REMINDER_TOKENS = 40  # of a finding that the model has already reported
 _LANGUAGES = {
     "en": "English", "zh": "Simplified Chinese", "zh-cn": "Simplified Chinese",
     "zh-tw": "Traditional Chinese", "ja": "Japanese", "ko": "Korean", "de": "German",
@@ -39,9 +39,9 @@ _BOILERPLATE = re.compile(
 _COMMENT_KINDS = ("seed", "thread", "lesson", "change")
 
 
-def _snippet(snippet: Snippet) -> str:
-    label = f" ({snippet.label})" if snippet.label else ""
-    return one_line(f"{snippet.file}:{snippet.line}{label}") + "\n" + fenced(snippet.code)
+def _brief(finding: Finding) -> str:
+    message = shorten(finding.message, REMINDER_TOKENS)
+    return one_line(f"{Path(finding.file).name}:{finding.line} {message}")
 
 
 _environment = Environment(
@@ -54,28 +54,14 @@ _environment = Environment(
 _environment.filters.update(
     one_line=one_line,
     fenced=fenced,
-    snippet=_snippet,
+    references=references,
+    brief=_brief,
     quoted=lambda text: "\n".join(f"> {row}" for row in text.splitlines() if row.strip()),
 )
 
 
 def _render(name: str, **values: object) -> str:
     return _environment.get_template(f"{name}.j2").render(values)
-
-
-@dataclass(frozen=True, eq=False)
-class PromptInputs:
-    """A unit and all that is shown with it."""
-
-    unit: Unit
-    rules: Sequence[Rule] = ()
-    notes: Sequence[Hit] = ()
-    context: Sequence[Snippet] = ()
-    rules_only: bool = False  # for a model that some rules name as their judge
-
-    def about(self, part: Unit) -> "PromptInputs":
-        rules = [rule for rule in self.rules if any(map(rule.applies_to, part.paths))]
-        return replace(self, unit=part, rules=rules)
 
 
 class Prompts:
@@ -89,12 +75,13 @@ class Prompts:
     ) -> None:
         self.common_rules = common_rules
         self.lessons: Sequence[Hit] = ()
-        self._questions: dict[PromptInputs, Prompt] = {}  # each is sized first, and sent later
+        self._starts: dict[PromptInputs, str] = {}
         self._lesson_tokens = budget.share(350)
         self._language = _LANGUAGES.get(config.language.replace("_", "-"), config.language)
         self._project = {
             "depth": budget.depth,
             "language": self._language,
+            "most_needs": MOST_NEEDS,
             "description": shorten(config.description.strip(), budget.share(300)),
             "guidelines": load_guidelines(change.policy, config, budget.share(600)),
             "accepted": within(budget.share(400), (one.text for one in accepted if not one.path)),
@@ -118,40 +105,68 @@ class Prompts:
             "system", **self._project, lessons=[*map(_lesson_text, self.lessons)]
         )
 
-    def find(self, given: PromptInputs) -> Prompt:
-        if given not in self._questions:
-            task = _render("find", rules_only=given.rules_only)
-            self._questions[given] = Prompt(self._system, self._shared(given) + task)
-        return self._questions[given]
+    def find(self, shown: PromptInputs) -> Prompt:
+        return self._ask(shown, "find", rules_only=shown.rules_only)
 
-    def verify(self, given: PromptInputs, finding: Finding, precedents: Sequence[str]) -> Prompt:
-        shown = {
-            *((p.file.path, x.new) for p in given.unit.pieces for x in p.shown if x.sign != "-"),
-            *(line for snippet in given.context for line in _lines(snippet)),
-        }
-        question = _render(
+    def find_more(
+        self,
+        shown: PromptInputs,
+        reported: Sequence[Finding],
+        misquoted: Sequence[Finding],
+        may_search: bool,
+    ) -> Prompt:
+        return self._ask(
+            shown,
+            "find_more",
+            rules_only=shown.rules_only,
+            reported=reported,
+            misquoted=misquoted,
+            may_search=may_search,
+        )
+
+    def verify(self, question: VerifierInputs) -> Prompt:
+        return self._ask(
+            question.shown,
             "verify",
-            finding=finding,
-            trace=[snippet for snippet in finding.trace if not _lines(snippet) <= shown],
-            precedents=[shorten(text, COMMENT_TOKENS) for text in precedents[:2]],
+            finding=question.finding,
+            trace=question.unseen_trace,
+            precedents=[shorten(text, COMMENT_TOKENS) for text in question.precedents[:2]],
+            look_ups=question.look_ups,
+            lacked_evidence=question.lacked_evidence,
+            may_search=question.searches_left > 0,
             language=self._language,
         )
-        return Prompt(self._system, self._shared(given) + question)
 
-    def _shared(self, given: PromptInputs) -> str:
-        """The start that a unit's review and its verifications have in common."""
+    def team_text(self, shown: PromptInputs) -> str:
+        """What the team itself wrote for this prompt, as against what the merge request says."""
+        rules = _render("rules", rules=shown.rules)
+        project = _render("project", **self._project)
+        return "\n".join([project, rules, *map(note_text, (*self.lessons, *shown.notes))])
+
+    def _ask(self, shown: PromptInputs, task: str, **values: object) -> Prompt:
+        if shown not in self._starts:
+            self._starts[shown] = self._start(shown)
+        return Prompt(self._system, self._starts[shown] + _render(task, **values))
+
+    def _start(self, shown: PromptInputs) -> str:
+        """What all the questions about one unit have in common."""
+        code, paths = shown.code, [file.path for file, _ in shown.unit.by_file]
+        around = (*code.in_place, *code.related)
         return self._change + _render(
             "unit",
-            rules=given.rules,
-            notes=[*map(note_text, given.notes)],
+            rules=shown.rules,
+            notes=[*map(note_text, shown.notes)],
             first_note=len(self.lessons) + 1,
-            context=given.context,
-            diff="\n".join(_file_text(file, pieces) for file, pieces in given.unit.by_file),
+            related=[snippet for snippet in code.related if snippet.file not in paths],
+            files=[
+                (
+                    changed_file(file, pieces, [one for one in around if one.file == file.path]),
+                    code.undefined.get(file.path),
+                )
+                for file, pieces in shown.unit.by_file
+            ],
+            look_ups=shown.look_ups,
         )
-
-
-def _lines(snippet: Snippet) -> set[tuple[str, int]]:
-    return {(snippet.file, snippet.line + n) for n in range(snippet.code.count("\n") + 1)}
 
 
 def note_text(hit: Hit) -> str:
@@ -168,42 +183,9 @@ def _lesson_text(hit: Hit) -> str:
     return shorten(one_line(hit.text), COMMENT_TOKENS)
 
 
-def _file_text(file: FileDiff, pieces: Sequence[Piece]) -> str:
-    remarks = {
-        "added": ["new file"],
-        "deleted": ["deleted"],
-        "renamed": [f"was {file.old_path}"],
-        "modified": [],
-    }[file.status] + ["declarations only"] * pieces[0].outline_only
-    rows = [one_line(f"### {file.path}" + (f" ({'; '.join(remarks)})" if remarks else ""))]
-    said: set[str] = set()
-    for piece in pieces:
-        # git's guess at the enclosing definition is often an import, or a line shown just above.
-        heading = piece.source.hunk.heading
-        is_news = heading not in said and not heading.startswith(("import ", "from ", "#include"))
-        rows.append(f"@@ line {max(1, piece.lines[0].new)} @@ {heading * is_news}".rstrip())
-        rows += (line.sign + line.text.rstrip("\r") for line in piece.shown)
-        said |= {heading, *(line.text.strip() for line in piece.shown)}
-        if piece.repeats:
-            paths = list(dict.fromkeys(repeat.file.path for repeat in piece.repeats))
-            rows.append(f"(the same edit is also in: {_paths(paths, MAX_PLACES)})")
-    return "\n".join(rows)
-
-
 def _file_list(files: Sequence[FileDiff], tokens: int) -> str:
-    names = [file.path + " (deleted)" * (file.status == "deleted") for file in files]
+    names = [f"{file.path} (deleted)" if file.status == "deleted" else file.path for file in files]
     most = len(names)
-    while most > 1 and estimate_tokens(_paths(names, most)) > tokens:
+    while most > 1 and estimate_tokens(path_list(names, most)) > tokens:
         most = most * 3 // 4
-    return _paths(names, most)
-
-
-def _paths(paths: Sequence[str], most: int) -> str:
-    """`src/{a.py, b.py}`: a folder is named once."""
-    parts = []
-    for folder, group in groupby(sorted(paths[:most], key=dirname), dirname):
-        names = [basename(path) for path in group]
-        listed = names[0] if len(names) == 1 else "{" + ", ".join(names) + "}"
-        parts.append(f"{folder}/{listed}" if folder else ", ".join(names))
-    rest = f" and {len(paths) - most} more" if len(paths) > most else ""
-    return one_line(", ".join(parts)) + rest
+    return path_list(names, most)

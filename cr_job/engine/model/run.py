@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 
 from cr_core.errors import ModelError
 from cr_core.hashing import digest
@@ -11,18 +12,16 @@ from cr_core.llm.client import ModelClient, ServedModel
 from cr_core.llm.prompt import Prompt
 from cr_core.llm.usage import Usage
 from cr_core.runtime.progress import Progress, progress
-from cr_job.context.tracer import Tracer
 from cr_job.domain.hunks import KeyedHunk
-from cr_job.domain.review import Suppressed
-from cr_job.domain.review_state import ReviewState
-from cr_job.engine.background import BackgroundThread
+from cr_job.domain.review_state import CarriedFinding, ReviewState
 from cr_job.engine.inputs import ReviewInputs
+from cr_job.engine.model.assign import Assignment, assign, fit, new_prompts
 from cr_job.engine.model.budget import Budget
 from cr_job.engine.model.candidates import Candidates
+from cr_job.engine.model.code_reader import CodeReader
 from cr_job.engine.model.find import Finder
 from cr_job.engine.model.pack import changed
-from cr_job.engine.model.prompt_inputs import Assignment, assign, fit, new_prompts
-from cr_job.engine.model.prompts import PromptInputs
+from cr_job.engine.model.prompt_inputs import PromptInputs
 from cr_job.engine.model.served_models import ServedModels
 from cr_job.engine.model.verify import Verifier
 from cr_job.engine.version import prompt_version
@@ -37,7 +36,7 @@ class ModelResult:
     models: list[str]
     done: set[str]  # hunk keys
     failures: dict[str, str] = field(default_factory=dict)  # by hunk key
-    ungrounded: list[Suppressed] = field(default_factory=list)
+    unplaced: list[CarriedFinding] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
 
 
@@ -45,6 +44,7 @@ async def run_models(
     inputs: ReviewInputs, client: ModelClient, candidates: Candidates, state: ReviewState
 ) -> ModelResult:
     """Review the hunks that `state` lacks, and settle every finding in `candidates`."""
+    inputs = _with_thinking(inputs, client)
     run = _ModelRun(inputs, client.concurrency, candidates, state)
     deadline = inputs.options.deadline
     cause = OUT_OF_TIME
@@ -65,19 +65,15 @@ async def preview(
     hunks: Sequence[KeyedHunk],
 ) -> list[Prompt]:
     """The first question for each unit. The server, if there is one, only counts tokens."""
-    served = (
-        await _served_models(inputs, client, hunks)
+    models = (
+        await _served_models(_with_thinking(inputs, client), client, hunks)
         if client
         else _assumed_models(inputs, context, hunks)
     )
-    prompts, thread = new_prompts(inputs, served.budget, _paths(hunks)), BackgroundThread()
-    tracer = Tracer(inputs.change, inputs.selector.readable)
-    parts = [
-        part
-        for assignment in await assign(inputs, served, prompts, tracer, thread, hunks)
-        for part in await fit(served, prompts, assignment)
-    ]
-    thread.stop()
+    prompts = new_prompts(inputs, models.budget, _paths(hunks))
+    with closing(CodeReader(inputs, models.budget)) as reader:
+        assignments = await assign(inputs, models, prompts, reader, hunks)
+    parts = [part for one in assignments for part in await fit(models, prompts, one)]
     return [prompts.find(part) for part in parts if isinstance(part, PromptInputs)]
 
 
@@ -93,8 +89,8 @@ class _ModelRun:
 
     async def run(self, client: ModelClient) -> None:
         inputs, candidates = self._inputs, self._candidates
-        served = await _served_models(inputs, client, candidates.hunks)
-        self._models = [member.name for member in served.members]
+        models = await _served_models(inputs, client, candidates.hunks)
+        self._models = [member.name for member in models.members]
         stamp = await self._knowledge_stamp()
         self._reviewer = reviewer = _reviewer(inputs, self._models, stamp)
         if inputs.options.as_cache and reviewer != self._state.reviewer:
@@ -102,17 +98,13 @@ class _ModelRun:
         pending = self._pending()
         if pending:
             inputs.knowledge.start()
-        prompts = new_prompts(inputs, served.budget, _paths(candidates.hunks))
-        thread = BackgroundThread()
-        tracer = Tracer(inputs.change, inputs.selector.readable)
-        verifier = Verifier(inputs, served, prompts, tracer, thread, reviewer)
-        try:
-            assignments = (
-                await assign(inputs, served, prompts, tracer, thread, pending) if pending else []
-            )
-            self._finder = finder = Finder(inputs, served, prompts, candidates)
-            for _, given in assignments:
-                finder.expect(given.unit)
+        prompts = new_prompts(inputs, models.budget, _paths(candidates.hunks))
+        with closing(CodeReader(inputs, models.budget)) as reader:
+            verifier = Verifier(inputs, models, prompts, reader, reviewer)
+            assignments = await assign(inputs, models, prompts, reader, pending) if pending else []
+            self._finder = finder = Finder(inputs, models, prompts, reader, candidates)
+            for _, shown in assignments:
+                finder.expect(shown.unit)
             waiting = set(candidates.within(pending))
             with progress("Reviewing", len(assignments)) as bar:
                 await asyncio.gather(
@@ -120,8 +112,6 @@ class _ModelRun:
                     *(self._work_on(one, finder, verifier, bar) for one in assignments),
                 )
             await verifier.settle(list(candidates), None)
-        finally:
-            thread.stop()
 
     async def _work_on(
         self, assignment: Assignment, finder: Finder, verifier: Verifier, bar: Progress
@@ -130,10 +120,11 @@ class _ModelRun:
         async with self._slots:
             with self._inputs.steps.timed("find"):
                 answers = await finder.review(*assignment)
+            carried = self._candidates.within
             await asyncio.gather(
                 *(
-                    verifier.settle([*found, *self._candidates.within(given.unit.hunks)], given)
-                    for given, found in answers
+                    verifier.settle([*part.candidates, *carried(part.shown.unit.hunks)], part.shown)
+                    for part in answers
                 )
             )
         bar.advance()
@@ -159,12 +150,14 @@ class _ModelRun:
         }
         # Hunks that were reviewed without the team's knowledge are asked about again.
         unfinished = pending if self._inputs.steps.has_failed("knowledge") else failures.keys()
+        reviewed_before = {keyed.key for keyed in self._candidates.hunks} - pending
+        earlier = [one for one in self._state.unplaced if one.hunk in reviewed_before]
         return ModelResult(
             self._reviewer or _reviewer(self._inputs, self._models, None),
             self._models,
             {keyed.key for keyed in self._candidates.hunks} - unfinished,
             failures,
-            finder.ungrounded if finder else [],
+            [*earlier, *(finder.unplaced if finder else ())],
             usage,
         )
 
@@ -177,9 +170,7 @@ async def _served_models(
     specialists = {name: await client.served(name) for name in names}
     context = min(model.context for model in (*members, *specialists.values()))
     priority = sum(len(changed(keyed.hunk)) for keyed in hunks).bit_length()
-    return ServedModels(
-        client, members, specialists, Budget(context, inputs.config.depth), priority
-    )
+    return ServedModels(client, members, specialists, _budget(inputs, context), priority)
 
 
 def _assumed_models(
@@ -187,7 +178,17 @@ def _assumed_models(
 ) -> ServedModels:
     model = ServedModel("", context or ASSUMED_CONTEXT, "")
     names = {rule.model: model for rule in inputs.rules.for_model(_paths(hunks)) if rule.model}
-    return ServedModels(None, [model], names, Budget(model.context, inputs.config.depth), 0)
+    return ServedModels(None, [model], names, _budget(inputs, model.context), 0)
+
+
+def _with_thinking(inputs: ReviewInputs, client: ModelClient) -> ReviewInputs:
+    if inputs.options.thinking is not None:
+        return inputs
+    return replace(inputs, options=replace(inputs.options, thinking=client.thinks))
+
+
+def _budget(inputs: ReviewInputs, context: int) -> Budget:
+    return Budget(context, inputs.config.depth, bool(inputs.options.thinking))
 
 
 def _paths(hunks: Sequence[KeyedHunk]) -> list[str]:
@@ -199,5 +200,5 @@ def _reviewer(inputs: ReviewInputs, models: Sequence[str], knowledge: object) ->
     specs = [digest(path.read_bytes()) for path in inputs.options.specs]
     return digest(
         models, prompt_version(), inputs.rules.digest, config.depth, config.language,
-        config.description, inputs.accepted, specs, knowledge,
+        config.description, inputs.accepted, specs, knowledge, inputs.options.thinking,
     )  # fmt: skip

@@ -10,6 +10,7 @@ from cr_core.llm.client import ModelClient, ServedModel
 from cr_core.llm.prompt import Prompt
 from cr_job.engine.model.budget import Budget
 
+_TEMPLATE_TOKENS = 64  # what a chat template adds to the messages
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
 
@@ -25,16 +26,21 @@ class ServedModels:
         everyone = (*self.members, *self.specialists.values())
         return next((model for model in everyone if model.name == name), self.members[0])
 
-    async def fits(self, model: ServedModel, prompt: Prompt, answer_tokens: int) -> bool:
-        room = self.budget.context - answer_tokens
+    async def room(self, model: ServedModel, prompt: Prompt) -> int:
+        """The tokens that an answer to this prompt may take."""
+        budget = self.budget
         size = sum(len(message["content"].encode()) for message in prompt.messages)
-        if size <= room - 64:  # no token is shorter than a byte
-            return True
+        if size + _TEMPLATE_TOKENS + budget.answer <= budget.context:
+            return budget.answer  # no token is shorter than a byte
         counted = await self.client.count(model, prompt) if self.client else None
-        return (counted or prompt.most_tokens) <= room
+        return min(budget.answer, budget.context - (counted or prompt.most_tokens))
 
-    async def ask(
-        self, model: ServedModel, prompt: Prompt, shape: type[_Answer], answer_tokens: int
-    ) -> _Answer:
+    async def can_follow_up(self, model: ServedModel, prompt: Prompt) -> bool:
+        return await self.room(model, prompt) >= self.budget.later_answer
+
+    async def ask(self, model: ServedModel, prompt: Prompt, shape: type[_Answer]) -> _Answer:
         assert self.client
-        return await self.client.ask(model, prompt, shape, answer_tokens, self.priority)
+        room = await self.room(model, prompt)
+        return await self.client.ask(
+            model, prompt, shape, room, self.priority, self.budget.thinking
+        )

@@ -3,128 +3,149 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
-from cr_core.errors import GitError, GitLabError, ModelError
+from cr_core.errors import ModelError
 from cr_core.hashing import digest
-from cr_core.llm.client import TooLong
+from cr_core.llm.client import ServedModel, TooLong
 from cr_core.secrets import redact
-from cr_job.context.tracer import Tracer
 from cr_job.domain.finding_identity import squeeze
-from cr_job.engine.background import BackgroundThread
-from cr_job.engine.filters import past_verdicts, reason_to_suppress
+from cr_job.engine.filters import is_doubted, past_verdicts, reason_to_suppress
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.answers import Verification
-from cr_job.engine.model.budget import VERDICT_TOKENS
 from cr_job.engine.model.candidates import Candidate
+from cr_job.engine.model.code_reader import READ_ERRORS, CodeReader
 from cr_job.engine.model.ground import fair_scope
 from cr_job.engine.model.pack import Piece, Unit
-from cr_job.engine.model.prompts import PromptInputs, Prompts
+from cr_job.engine.model.prompt_inputs import PromptInputs, VerifierInputs
+from cr_job.engine.model.prompts import Prompts
+from cr_job.engine.model.refutation import Proof, proof
 from cr_job.engine.model.served_models import ServedModels
 
-COPIES_VERIFIED = 3  # of one finding on an edit that repeats; the others share their verdict
+COPIES_VERIFIED = 3  # of a finding on an edit that repeats; if one is confirmed, all others are
 EXCERPT_LINES = 20
-_STRENGTH = ("confirmed", "unverified", "unsure", "refuted", "unchecked")
+MAX_REASONING_CHARS = 1000
+UNPROVEN = "the verifier doubts it, but pointed at no line that rules it out"
 
 
 class Verifier:
     def __init__(
         self,
         inputs: ReviewInputs,
-        served: ServedModels,
+        models: ServedModels,
         prompts: Prompts,
-        tracer: Tracer,
-        thread: BackgroundThread,
+        reader: CodeReader,
         reviewer: str,
     ) -> None:
-        self._inputs, self._served, self._prompts = inputs, served, prompts
-        self._tracer, self._thread, self._reviewer = tracer, thread, reviewer
-        self._is_fast = served.budget.depth == "fast"
+        self._inputs, self._models, self._prompts = inputs, models, prompts
+        self._reader, self._reviewer = reader, reviewer
+        self._is_fast = models.budget.depth == "fast"
 
-    async def settle(self, candidates: Sequence[Candidate], given: PromptInputs | None) -> None:
+    async def settle(self, candidates: Sequence[Candidate], shown: PromptInputs | None) -> None:
         """Verify those that are new, or whose evidence has changed since their verdict."""
         unsettled = [one for one in dict.fromkeys(candidates) if not one.is_settled]
         for candidate in unsettled:
             candidate.is_settled = True
         fresh = [one for one in unsettled if one.is_fresh and not self._is_held(one)]
-        precedents = {}
         verdicts = await past_verdicts(self._inputs, [one.finding for one in fresh])
         for candidate, (dismissal, acted_on) in zip(fresh, verdicts, strict=True):
-            candidate.dismissal, precedents[candidate] = dismissal, acted_on
+            candidate.dismissal, candidate.precedents = dismissal, acted_on
         copies: dict[tuple[str, str], list[Candidate]] = defaultdict(list)
-        for candidate in unsettled:
-            if self._is_held(candidate):
-                continue
+        for candidate in (one for one in unsettled if not self._is_held(one)):
             if self._is_fast and candidate.is_fresh:
                 candidate.update(verdict="unchecked")
-                candidate.evidence = self._evidence(candidate)
+                candidate.evidence = await self._evidence(candidate)
             else:
                 finding = candidate.finding
                 copies[squeeze(finding.quote), finding.message].append(candidate)
-        leading = [one for group in copies.values() for one in group[:COPIES_VERIFIED]]
-        if leading and await self._trace(leading):
-            await asyncio.gather(*(self._verify(c, given, precedents.get(c, [])) for c in leading))
-            for group in copies.values():
-                self._share_verdict(group[:COPIES_VERIFIED], group[COPIES_VERIFIED:])
+        groups = list(copies.values())
+        await self._verify_all([one for group in groups for one in group[:COPIES_VERIFIED]], shown)
+        # A refutation holds only for the code that was seen, so it is never shared.
+        await self._verify_all([one for group in groups for one in _unshared(group)], shown)
 
     def _is_held(self, candidate: Candidate) -> bool:
         return reason_to_suppress(self._inputs, candidate.finding, candidate.dismissal) is not None
 
-    async def _trace(self, candidates: Sequence[Candidate]) -> bool:
-        findings, tokens = [one.finding for one in candidates], self._served.budget.trace
-        with self._inputs.steps.timed("trace"):
-            try:
-                traces = await self._thread.run(lambda: self._tracer.trace(findings, tokens))
-            except (GitError, GitLabError) as error:
-                for candidate in candidates:
-                    self._fail("trace", candidate, str(error))
-                return False
+    async def _verify_all(
+        self, candidates: Sequence[Candidate], shown: PromptInputs | None
+    ) -> None:
+        if not candidates:
+            return
+        try:
+            traces = await self._reader.trace([one.finding for one in candidates])
+        except READ_ERRORS as error:
+            for candidate in candidates:
+                self._fail("trace", candidate, str(error))
+            return
         for candidate, trace in zip(candidates, traces, strict=True):
             candidate.update(trace=trace)
-        return True
+        await asyncio.gather(*(self._verify(candidate, shown) for candidate in candidates))
 
-    def _evidence(self, candidate: Candidate) -> str:
+    async def _evidence(self, candidate: Candidate) -> str:
+        """A hash of all the code on which the candidate's verdict rests."""
         finding = candidate.finding
-        content = self._inputs.change.head.read(finding.file) or candidate.spot.hunk.key
+        paths = [finding.file, *candidate.evidence_files]
+        contents = await self._reader.contents(candidate.needs, paths)
         traced = () if self._is_fast else sorted((s.file, s.code) for s in finding.trace)
-        return digest(self._reviewer, content, traced)
+        is_readable = contents[len(candidate.needs)] is not None
+        return digest(self._reviewer, contents, traced, is_readable or candidate.spot.hunk.key)
 
-    async def _verify(
-        self, candidate: Candidate, given: PromptInputs | None, precedents: Sequence[str]
-    ) -> None:
-        evidence, finding = self._evidence(candidate), candidate.finding
-        if evidence == candidate.evidence:
-            return
-        with self._inputs.steps.timed("verify"):
-            try:
-                answer = await self._ask(candidate, given, precedents)
-            except ModelError as error:
-                self._fail("verify", candidate, str(error))
+    async def _verify(self, candidate: Candidate, shown: PromptInputs | None) -> None:
+        try:
+            if await self._evidence(candidate) == candidate.evidence:
                 return
-        candidate.evidence = evidence
-        # Only a refutation takes an open finding off the gate: models waver between runs.
-        if finding.is_established and answer.verdict != "refuted":
+            with self._inputs.steps.timed("verify"):
+                question, answer, proven = await self._ask(candidate, shown)
+            look_ups = question.all_look_ups
+            fetched = (snippet.file for look_up in look_ups for snippet in look_up.snippets)
+            cited = (row.file for row in proven.lines) if proven else ()
+            candidate.needs = [look_up.need for look_up in look_ups]
+            candidate.evidence_files = sorted({*fetched, *cited} - {candidate.finding.file})
+            candidate.evidence = await self._evidence(candidate)
+        except (ModelError, *READ_ERRORS) as error:
+            self._fail("verify", candidate, str(error))
             return
-        spot = candidate.spot
-        candidate.update(
-            verdict=answer.verdict,
-            verification=redact(answer.counterargument)[:1000],
-            severity=finding.severity if finding.rule_id else answer.severity or finding.severity,
-            scope=fair_scope(answer.scope or finding.scope, spot.hunk.file, spot.lines),
-        )
+        self._record(candidate, answer, proven)
 
     async def _ask(
-        self, candidate: Candidate, given: PromptInputs | None, precedents: Sequence[str]
-    ) -> Verification:
-        finding, spot = candidate.finding, candidate.spot
-        model = self._served.named(finding.models[0] if finding.models else "")
-        alone = self._alone(candidate)
-        pieces = given.unit.pieces if given else ()
-        is_shown = any(p.file.path == finding.file and spot.lines[0] in p.lines for p in pieces)
-        # With the unit's own given, the server already has all but the question in its cache.
-        for shown in (given, alone) if given and is_shown else (alone,):
-            prompt = self._prompts.verify(shown, finding, precedents)
-            if await self._served.fits(model, prompt, VERDICT_TOKENS):
-                return await self._served.ask(model, prompt, Verification, VERDICT_TOKENS)
+        self, candidate: Candidate, shown: PromptInputs | None
+    ) -> tuple[VerifierInputs, Verification, Proof | None]:
+        """The last question, its answer, and what bears that answer out if it is a refutation."""
+        model = self._models.named(next(iter(candidate.finding.models), ""))
+        question = await self._first_question(model, candidate, shown)
+        while True:
+            answer = await self._models.ask(model, self._prompts.verify(question), Verification)
+            is_refuted, team_text = (
+                answer.verdict == "refuted",
+                self._prompts.team_text(question.shown),
+            )
+            proven = proof(answer.evidence, question, team_text) if is_refuted else None
+            needs = answer.need if question.searches_left else []
+            if found := await self._reader.look_up(needs, question.all_look_ups, question.rows):
+                look_ups, left = [*question.look_ups, *found], question.searches_left - 1
+                again = replace(question, look_ups=look_ups, searches_left=left)
+            elif is_refuted and not proven and not question.lacked_evidence:
+                again = replace(question, lacked_evidence=True)
+            else:
+                return question, answer, proven
+            if not await self._models.can_follow_up(model, self._prompts.verify(again)):
+                cause = "the model's context has no room for a second question"
+                self._inputs.steps.note("look-up", "degraded", cause)
+                return question, answer, proven
+            question = again
+
+    async def _first_question(
+        self, model: ServedModel, candidate: Candidate, shown: PromptInputs | None
+    ) -> VerifierInputs:
+        finding, first_line = candidate.finding, candidate.spot.lines[0]
+        pieces = shown.unit.pieces if shown else ()
+        is_shown = any(p.file.path == finding.file and first_line in p.lines for p in pieces)
+        # With its whole unit, the server already has all but the question in its cache.
+        alone, rounds = self._alone(candidate), self._models.budget.verifier_rounds
+        for inputs in (shown, alone) if shown and is_shown else (alone,):
+            question = VerifierInputs(inputs, finding, candidate.precedents, rounds)
+            if await self._models.can_follow_up(model, self._prompts.verify(question)):
+                return question
         raise TooLong("the finding and its trace are too long for the model's context")
 
     def _alone(self, candidate: Candidate) -> PromptInputs:
@@ -136,13 +157,34 @@ class Verifier:
         own = [rule for rule in rules if rule.id == candidate.finding.rule_id]
         return PromptInputs(Unit((piece,)), [r for r in own if r not in self._prompts.common_rules])
 
-    def _share_verdict(self, verified: Sequence[Candidate], others: Sequence[Candidate]) -> None:
-        best = min((one.finding for one in verified), key=lambda f: _STRENGTH.index(f.verdict))
-        for other in others:
-            if best.verdict != "unverified":
-                other.update(
-                    verdict=best.verdict, severity=best.severity, verification=best.verification
+    def _record(self, candidate: Candidate, answer: Verification, proven: Proof | None) -> None:
+        finding, spot = candidate.finding, candidate.spot
+        if proven:
+            places = ", ".join(f"{row.file}:{row.number}" for row in proven.lines[:3])
+            reasoning = _text(answer.counterargument) + (f" ({places})" if places else "")
+            candidate.update(verdict="refuted", verification=reasoning)
+        elif finding.is_established and not is_doubted(self._inputs, finding):
+            pass  # only a refutation takes an open finding off the gate: models waver between runs
+        elif answer.verdict != "refuted":
+            is_confirmed = answer.verdict == "confirmed"
+            reasoning = answer.argument if is_confirmed else answer.counterargument
+            candidate.update(
+                verdict=answer.verdict,
+                verification=_text(reasoning),
+                confidence=answer.confidence,
+                test_outline=_text(answer.test or "") if is_confirmed else "",
+            )
+            if answer.scope and answer.scope != finding.scope:
+                candidate.update(scope=fair_scope(answer.scope, spot.hunk.file, spot.lines))
+            if not finding.rule_id:
+                must_fix = finding.must_fix if answer.must_fix is None else answer.must_fix
+                candidate.finding = candidate.finding.rated(
+                    answer.severity or finding.severity, must_fix
                 )
+        elif finding.would_gate(self._inputs.config.fail_on):
+            self._fail("verify", candidate, f"{finding.file}:{finding.line}: {UNPROVEN}")
+        else:
+            candidate.update(verdict="unsure", verification=UNPROVEN)
 
     def _fail(self, step: str, candidate: Candidate, cause: str) -> None:
         """An earlier confirmation stands; anything else is left unverified for the next run."""
@@ -150,3 +192,20 @@ class Verifier:
         if not candidate.finding.is_established:
             candidate.evidence = ""
             candidate.update(verdict="unverified", verification=redact(f"{step} failed: {cause}"))
+
+
+def _unshared(copies: Sequence[Candidate]) -> Sequence[Candidate]:
+    """Gives a confirmation of the first copies to the rest, or returns them to be verified."""
+    verified, rest = copies[:COPIES_VERIFIED], copies[COPIES_VERIFIED:]
+    confirmed = [one.finding for one in verified if one.finding.is_established]
+    if not confirmed:
+        return rest
+    best = max(confirmed, key=lambda finding: finding.confidence)
+    shared = ("verdict", "severity", "must_fix", "confidence", "verification", "test_outline")
+    for candidate in rest:
+        candidate.update(**{name: getattr(best, name) for name in shared})
+    return []
+
+
+def _text(written: str) -> str:
+    return redact(written)[:MAX_REASONING_CHARS]

@@ -47,6 +47,9 @@ class Selector:
         """Whether a prompt may quote this file."""
         return self._reason_by_path(path) is None
 
+    def is_secret(self, path: str) -> bool:
+        return path in self._secret_paths or holds_secrets(path)
+
     def select(self) -> Selection:
         excluded = {f.path for f in self._change.files if matches(self._config.exclude, f.path)}
         check_file_count(len(self._change.files) - len(excluded))
@@ -77,7 +80,7 @@ class Selector:
         return _SPECIAL_MODES.get(file.mode) or self._reason_by_path(file.path)
 
     def _reason_by_path(self, path: str) -> str | None:
-        if path in self._secret_paths or holds_secrets(path):
+        if self.is_secret(path):
             return "may hold secrets"
         if matches(self._config.exclude, path):
             return "excluded in .review/config.yml"

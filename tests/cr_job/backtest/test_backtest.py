@@ -23,7 +23,9 @@ def comment(line, body):
 @pytest.fixture
 def backtest(cli, model, tmp_path):
     model.plant("amount / count", message="Division by zero when count is 0.")
-    model.plant("log(card)", message="The card number is written to the log.", confidence=0.6)
+    model.plant("log(card)", message="The card number is written to the log.")
+    model.judge("Division by zero", "confirmed", confidence=0.9)
+    model.judge("card number", "confirmed", confidence=0.6)
 
     def run(*flags, env=None, code=0):
         result = cli(
@@ -66,6 +68,13 @@ def test_cases_are_scored_and_a_later_sweep_costs_no_tokens(backtest, cases, mod
     ]
     for figure in ("tokens_per_change", "seconds_per_change"):
         assert sweep["variants"][1][figure] == first[figure] and first[figure]["value"] > 0
+
+
+def test_thinking_can_be_compared(backtest, cases, model):
+    result, _ = backtest(*cases, "--compare", "thinking")
+    assert [variant["name"] for variant in result["variants"]] == ["thinking=off", "thinking=on"]
+    finds = [chat.body["chat_template_kwargs"] for chat in model.asked("Findings")]
+    assert finds == [{"enable_thinking": False}, {"enable_thinking": True}]
 
 
 def test_a_failed_replay_is_left_out_and_is_exit_3(backtest, cases, model):

@@ -6,6 +6,7 @@ from cr_core.git.diff import parse_patch
 from cr_core.git.repository import Repository
 from cr_core.git.trees import GitTree
 from cr_job.context.tracer import Tracer
+from cr_job.context.units import Surroundings
 from cr_job.domain.change import Change
 from cr_job.domain.review import Finding
 
@@ -27,12 +28,17 @@ def changed(repo, files, old, new) -> Change:
     return between(repo, base, edit(repo, next(iter(files)), old, new))
 
 
-def tracer(change) -> Tracer:
-    return Tracer(change, lambda path: True)
+def tracer(change, readable=lambda path: True) -> Tracer:
+    return Tracer(change, readable, is_secret=lambda path: False)
 
 
-def context(change, tokens=600):
-    return tracer(change).context([change.files], tokens)[0]
+def surroundings(change, tokens=600, **options) -> Surroundings:
+    return tracer(change, **options).context([change.files], tokens, tokens)[0]
+
+
+def context(change, tokens=600, **options):
+    found = surroundings(change, tokens, **options)
+    return [*found.in_place, *found.related]
 
 
 def labelled(snippets, label):

@@ -1,6 +1,14 @@
 import pytest
 
-from tests.cr_job.context.changes import between, changed, context, edit, labelled, tracer
+from tests.cr_job.context.changes import (
+    between,
+    changed,
+    context,
+    edit,
+    labelled,
+    surroundings,
+    tracer,
+)
 
 # The first file defines it, the second calls it, and the rest hold namesakes. Each call that
 # must be found passes 1.
@@ -146,7 +154,7 @@ def test_a_caller_that_the_change_updates_in_another_unit_is_not_shown(repo):
     base = repo.commit(ROWS)
     edit(repo, "app/rows.py", "text", "text, limit")
     change = between(repo, base, edit(repo, "app/load.py", "(1)", "(1, 9)"))
-    assert tracer(change).context([[change.files[1]]], 600) == [[]]
+    assert tracer(change).context([[change.files[1]]], 600, 600)[0].related == []
 
 
 def test_a_function_passed_as_a_callback_is_a_use(repo):
@@ -188,8 +196,8 @@ def test_more_names_than_one_search_takes(repo):
     base = repo.commit(libraries | {"main.c": main})
     head = repo.commit({path: text.replace("int a", "long a") for path, text in libraries.items()})
     change = between(repo, base, head)
-    found = tracer(change).context([[file] for file in change.files], 1500)
-    assert {s.label for snippets in found for s in snippets} == {f"calls {name}" for name in names}
+    found = tracer(change).context([[file] for file in change.files], 0, 1500)
+    assert {s.label for one in found for s in one.related} == {f"calls {name}" for name in names}
 
 
 NEIGHBOURS = {
@@ -209,7 +217,9 @@ NEIGHBOURS = {
     ],
 )
 def test_only_the_function_that_changed_brings_callers(repo, old, new, labels):
-    assert {snippet.label for snippet in context(changed(repo, NEIGHBOURS, old, new))} == labels
+    assert {
+        snippet.label for snippet in surroundings(changed(repo, NEIGHBOURS, old, new)).related
+    } == labels
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])

@@ -9,7 +9,6 @@ from cr_core.git.diff import parse_patch
 from cr_core.git.repository import Repository
 from cr_core.git.trees import EmptyTree, GitTree, WorkTree
 from cr_core.llm.prompt import estimate_tokens
-from cr_job.context.tracer import Tracer
 from cr_job.domain.change import Change
 from cr_job.text.syntax import EXTENSIONS
 from tests.cr_job.context.changes import (
@@ -20,6 +19,7 @@ from tests.cr_job.context.changes import (
     filler,
     finding,
     labelled,
+    surroundings,
     tracer,
 )
 
@@ -62,11 +62,10 @@ def test_a_null_check_far_above_the_hunk_is_shown_without_the_rest(repo, path, n
     assert "\r" not in shown
 
 
-def test_callers_then_the_enclosing_function_then_the_imported_definition(change):
-    snippets = context(change)
+def test_callers_then_the_imported_definition(change):
+    snippets = surroundings(change).related
     assert [(snippet.label, snippet.file) for snippet in snippets] == [
         ("calls total", "shop/view.py"),
-        ("in total", "shop/order.py"),
         ("defines to_cents", "shop/money.py"),
     ]
     assert "{due} EUR" in snippets[0].code
@@ -75,8 +74,9 @@ def test_callers_then_the_enclosing_function_then_the_imported_definition(change
 def test_snippets_keep_to_the_budget_and_repeat_nothing(change):
     in_diff = [("shop/order.py", line.new) for line in change.files[0].lines() if line.sign != "-"]
     for tokens in range(0, 400, 15):
-        snippets = context(change, tokens)
-        assert sum(estimate_tokens(s.file + s.label + s.code) for s in snippets) <= tokens
+        found, snippets = surroundings(change, tokens), context(change, tokens)
+        assert sum(estimate_tokens(s.file + s.label + s.code) for s in found.related) <= tokens
+        assert sum(estimate_tokens(s.code) for s in found.in_place) <= tokens
         places = [(s.file, s.line + n) for s in snippets for n in range(s.code.count("\n") + 1)]
         assert len(set(places + in_diff)) == len(places + in_diff)
 
@@ -95,7 +95,7 @@ def test_a_changed_comment_needs_no_context(repo):
 
 
 def test_unreadable_files_are_never_shown(change):
-    snippets = Tracer(change, lambda path: path == "shop/order.py").context([change.files], 600)[0]
+    snippets = context(change, readable=lambda path: path == "shop/order.py")
     assert {snippet.file for snippet in snippets} == {"shop/order.py"}
 
 
@@ -134,12 +134,81 @@ def test_a_failed_search_is_an_error(repo, change):
         context(replace(change, head=GitTree(Repository(repo.path / "gone"), "HEAD")))
 
 
-def test_code_without_a_grammar_gets_the_lines_above_and_data_gets_none(repo):
-    rows = "".join(f"row {n}\n" for n in range(1, 21))
-    base = repo.commit({"a.sql": rows, "a.yml": rows})
-    head = repo.commit(dict.fromkeys(["a.sql", "a.yml"], rows.replace("row 15", "new")))
-    snippets = context(between(repo, base, head))
-    assert labelled(snippets, "nearby") == [("a.sql", "row 7\nrow 8\nrow 9\nrow 10\nrow 11")]
+def test_long_code_without_a_grammar_gets_the_lines_around(repo):
+    rows = "".join(f"row {n}\n" for n in range(1, 401))
+    base = repo.commit({"a.sql": rows})
+    head = repo.commit({"a.sql": rows.replace("row 200\n", "new\n")})
+    assert [s.numbers for s in context(between(repo, base, head))] == [
+        range(192, 197),
+        range(204, 209),
+    ]
+
+
+def test_a_changed_function_is_whole_with_the_constants_and_imports_that_it_uses(repo):
+    text = (
+        "import json\nimport os\n\nLIMIT = 5\nOTHER = 6\n\n\ndef unrelated():\n" + filler(150)
+        + "\n\ndef run(x):\n" + filler(30).replace("step", "part") + "    return x\n"
+    )  # fmt: skip
+    shown = code(
+        context(changed(repo, {"a.py": text}, "return x", "return json.dumps(LIMIT)"), 2000)
+    )
+    assert all(
+        part in shown for part in ("def run(x):", "part_number_15", "LIMIT = 5", "import json")
+    )
+    assert not any(part in shown for part in ("step_number", "OTHER", "import os"))
+
+
+@pytest.mark.parametrize(
+    ("files", "new", "declared"),
+    [
+        (
+            {
+                "a.py": "from b import Cart\n\n\ndef f():\n    return 0\n",
+                "b.py": "class Cart:\n    size: int\n",
+            },
+            "Cart.size",
+            "size: int",
+        ),
+        (
+            {
+                "a.go": "package a\n\nfunc f(c *T) int {\n\treturn 0\n}\n",
+                "b.go": "package a\n\ntype T struct {\n\tMaxSize uint8\n}\n",
+            },
+            "c.MaxSize",
+            "MaxSize uint8",
+        ),
+        (
+            {
+                "A.java": "class A {\n  int f() {\n    return 0;\n  }\n}\n",
+                "Limits.java": "class Limits {\n  static final long MAX_SIZE = 1L;\n}\n",
+            },
+            "Limits.MAX_SIZE",
+            "long MAX_SIZE",
+        ),
+    ],
+)
+def test_types_fields_and_constants_of_other_files_are_shown(repo, files, new, declared):
+    assert declared in code(surroundings(changed(repo, files, "return 0", f"return {new}")).related)
+
+
+@pytest.mark.parametrize(
+    ("new", "undefined"),
+    [
+        ("load_user(x)", ["load_user (no other file has this name)"]),
+        ("save_user(x)", ["save_user (declared in b.py)"]),
+        ("isinstance(x, str) and own_helper(x)", []),
+        ("x.load_user()", []),
+    ],
+)
+def test_a_name_that_the_file_cannot_have_is_pointed_out(repo, new, undefined):
+    files = {
+        "a.py": "def own_helper(x):\n    pass\n\n\ndef f(x):\n    return 0\n",
+        "b.py": "def save_user(x):\n    pass\n",
+    }
+    assert (
+        surroundings(changed(repo, files, "return 0", f"return {new}")).undefined["a.py"]
+        == undefined
+    )
 
 
 class Files(EmptyTree):

@@ -10,14 +10,6 @@ from tests.inprocess import review_branch
 from tests.servers.loopback import ALWAYS
 from tests.servers.model import Reply
 
-MEAN = "def mean(items):\n    count = len(items)\n    return sum(items) / count\n"
-
-
-@pytest.fixture
-def review(shop, model):
-    shop.commit({"mean.py": MEAN})
-    return lambda **options: review_branch(shop, model, **{"fail_on": "high", **options})
-
 
 def reasons(review):
     return [held.reason for held in review.suppressed]
@@ -88,64 +80,81 @@ def test_a_prompt_that_the_server_cut_is_incomplete(review, shop, model):
     assert result.exit_code == 3 and "cut the prompt" in result.files[0].reason
 
 
-def test_a_quote_that_is_not_in_the_diff_or_a_low_confidence_is_held_back(review, model):
-    model.plant("/ count", quote="return total / n")
-    model.plant("len(items)", confidence=0.69)
+def test_the_least_confidence_is_the_verifiers_and_at_fast_depth_the_finders(review, model):
+    model.plant("/ count", confidence=0.1)
+    model.plant("len(items)", confidence=0.99)
+    model.judge("len(items)` is wrong", "confirmed", confidence=0.69)
     result = review()
-    assert not result.findings and not model.asked("Verification")
-    assert reasons(result) == ["confidence 0.69 is below 0.7", "its quote is not in the diff"]
+    assert [finding.line for finding in result.gating] == [3]
+    assert reasons(result) == ["confidence 0.69 is below 0.7"]
+    result = review(depth="fast")
+    assert [finding.line for finding in result.gating] == [2]
+    assert reasons(result) == ["confidence 0.1 is below 0.7"]
 
 
 @pytest.mark.parametrize(
-    "fields",
+    ("found", "verified", "expected"),
     [
-        {"line": 900},
-        {"quote": "+    return sum(items) / count"},
-        {"quote": "sum(items)/count"},
-        {"file": "b/mean.py"},
+        ({"severity": "medium", "must_fix": False}, {}, ("low", False)),
+        ({"severity": "high", "must_fix": False}, {"must_fix": False}, ("high", True)),
+        ({"severity": "medium"}, {"must_fix": False}, ("low", False)),
+        ({"severity": "low", "must_fix": False}, {"severity": "critical"}, ("critical", True)),
+        ({"severity": "low"}, {}, ("low", True)),
     ],
 )
-def test_the_quote_decides_the_place(review, model, fields):
-    model.plant("/ count", **fields)
-    assert [(f.file, f.line, f.end_line) for f in review().findings] == [("mean.py", 3, 3)]
+def test_a_grave_finding_is_must_fix_and_a_minor_one_is_low(
+    review, model, found, verified, expected
+):
+    model.plant("/ count", **found)
+    model.judge("count", "confirmed", **verified)
+    assert [(one.severity, one.must_fix) for one in review().findings] == [expected]
 
 
-@pytest.mark.parametrize(
-    ("quote", "proposed", "expected"),
-    [
-        ("return sum(items) / count", "return 0", "    return 0"),
-        ("sum(items) / count", "fmean(items)", "    return fmean(items)"),
-        ("sum(items) / count", "return fmean(items)", "    return fmean(items)"),
-        (
-            "return sum(items) / count",
-            "if not count:\n    return 0\nreturn 1",
-            "    if not count:\n        return 0\n    return 1",
-        ),
-        (
-            "return sum(items) / count",
-            "if not count:\n        return 0\n    return 1",
-            "    if not count:\n        return 0\n    return 1",
-        ),
-        ("+    return sum(items) / count", "+    return 0", "    return 0"),
-        ("return sum(items) / count", "Check that count is not zero first.", None),
-        ("return sum(items) / count", "return sum(items) / count", None),
-        ("return sum(items) / count", "", None),
-    ],
-)
-def test_a_suggestion_fits_its_lines_or_is_dropped(review, model, quote, proposed, expected):
-    model.plant("/ count", quote=quote, suggestion=proposed)
-    assert review().findings[0].suggestion == expected
+def test_the_test_outline_is_the_verifiers_own_or_absent(review, model):
+    model.plant("/ count")
+    model.plant("len(items)")
+    model.judge("/ count` is wrong", "confirmed", test="mean([]) should raise ValueError.")
+    outlines = [finding.test_outline for finding in review().findings]
+    assert outlines == ["", "mean([]) should raise ValueError."]
 
 
-def test_on_a_release_branch_only_serious_faults_get_a_fix(review, shop, model):
-    shop.write({".review/config.yml": "release_branches: [main]\n"})
-    model.plant("/ count", suggestion="return 0")
-    model.plant("len(items)", category="performance", suggestion="count = 1")
-    result = review()
-    assert {f.category: bool(f.suggestion) for f in result.gating} == {
-        "bug": True,
-        "performance": False,
-    }
+def test_a_full_list_is_continued(review, shop, model):
+    shop.commit({"many.py": "".join(f"share_{n} = {n} / parts\n" for n in range(30))})
+    model.plant("/ parts")
+
+    def respond(chat):
+        answer = model.review(chat)
+        if chat.schema == "Findings":
+            unsaid = [
+                one for one in answer["findings"] if f"many.py:{one['line']} " not in chat.prompt
+            ]
+            answer["findings"] = [one | {"message": f"Fault {one['line']}."} for one in unsaid[:12]]
+        return answer
+
+    model.respond = respond
+    assert len(review(depth="fast").findings) == 30 and len(model.chats) == 3
+
+
+def test_a_loop_is_sampled_again_before_the_unit_is_split(review, shop, model):
+    shop.commit({"other.py": "x = 1 / count\n"})
+    model.plant("/ count")
+    loop = '{"checked": ["' + "the sum and the count, " * 300
+    model.respond = lambda chat: loop if len(model.chats) == 1 else model.review(chat)
+    assert len(review().gating) == 2
+    first, second = model.asked("Findings")
+    assert first.prompt == second.prompt
+    assert 0 < first.body["temperature"] < second.body["temperature"]
+
+
+@pytest.mark.parametrize("thinking", [False, True])
+def test_every_answer_has_room_for_reasoning(review, model, thinking):
+    model.plant("/ count")
+    thought = "".join(f"Step {n} of the reasoning. " for n in range(1500 if thinking else 300))
+    model.respond = lambda chat: f"<think>{thought}</think>{json.dumps(model.review(chat))}"
+    assert review(settings={"model_thinking": thinking}).exit_code == 1
+    assert [c.body["chat_template_kwargs"] for c in model.chats] == [
+        {"enable_thinking": thinking}
+    ] * 2
 
 
 @pytest.mark.parametrize(
@@ -219,9 +228,3 @@ def test_a_second_fault_on_a_line_survives_the_first_ones_refutation(review, mod
     model.plant("/ count", message="Division by zero.")
     model.judge("a string", "refuted")
     assert [finding.message for finding in review().gating] == ["Division by zero."]
-
-
-def test_one_broken_fix_does_not_cost_the_others_theirs(review, model):
-    model.plant("/ count", suggestion="return (")
-    model.plant("len(items)", suggestion="count = 1")
-    assert [finding.suggestion for finding in review().findings] == ["    count = 1", None]

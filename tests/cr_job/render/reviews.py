@@ -79,6 +79,7 @@ def typical(**fields):
             confidence=0.75,
             message="Two refunds at once both read the old balance.",
             verification="The caller may hold a row lock.",
+            test_outline="Refund one order from two threads.",
         ),
         finding(
             4,

@@ -1,18 +1,15 @@
 import json
 from pathlib import Path
-from typing import get_args
 
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
 
 from cr_core.errors import UsageError
-from cr_job.domain.review import Category, FileResult
+from cr_job.domain.review import FileResult
 from cr_job.render import codequality, fix_prompt, sarif
 from cr_job.render import json as json_report
-from cr_job.render.next_steps import next_steps
 from cr_job.render.outputs import Outputs
-from cr_job.text.wording import Wording
 from tests.cr_job.render.reviews import finding, review, saying, typical
 
 SCHEMA = Path(__file__).parents[3] / "docs" / "report.schema.json"
@@ -110,12 +107,9 @@ def test_the_fix_prompt_keeps_repository_text_in_fences():
     assert "ab12 (high, security, unsure)" in [token.content for token in tokens]
 
 
-@pytest.mark.parametrize("category", get_args(Category))
-def test_a_finding_without_a_fix_gets_an_outline_or_a_checklist(category):
-    titles = {"design": "checklist", "business": "checklist", "convention": None}
-    advice = next_steps(finding(category=category), Wording("en"))
-    assert (advice and advice.title) == titles.get(category, "test outline")
-    assert next_steps(finding(category=category, suggestion=""), Wording("en")) is None
+def test_the_fix_prompt_has_a_test_outline_only_if_the_model_wrote_one():
+    assert "Test outline" not in fix_prompt.render(review(finding()))
+    assert "Refund twice." in fix_prompt.render(review(finding(test_outline="Refund twice.")))
 
 
 def test_outputs_that_cannot_work_are_refused_before_the_review(tmp_path):

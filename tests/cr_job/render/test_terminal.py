@@ -61,13 +61,12 @@ def test_only_a_whole_review_by_a_model_is_clean(value, headline):
     assert (outcome(value).tone == "good") == (headline == "Clean")
 
 
-def test_doubts_gaps_and_next_steps_are_shown():
+def test_doubts_gaps_and_test_outlines_are_shown():
     text = plain(typical())
     for expected in (
         "medium [concurrency, unsure]",
         "low [business, follow-up]",
-        "= test outline:",
-        "= checklist:",
+        "= test outline: Refund one order from two threads.",
         "= verification: The caller may hold a row lock.",
         "skipped  lock file: poetry.lock",
         "degraded: knowledge: the snapshot is 9 days old",

@@ -70,7 +70,7 @@ class Life(RuleBasedStateMachine):
         if chat.schema == "Verification":
             fault = next(fault for fault in FAULTS if fault in chat.finding.split("Claim:")[0])
             return {
-                "counterargument": "",
+                "evidence": [line.text for line in chat.diff_lines if line.sign == " "],
                 "verdict": "confirmed" if self.is_real(fault) else "refuted",
             }
         findings = [

@@ -250,3 +250,30 @@ def test_a_draft_or_a_label_skips_the_review_but_not_a_gate(gitlab, mr, model, j
 def test_a_new_mr_is_waited_for(mr, job):
     mr.unprepared_reads = 1
     assert job(mr).exit_code == 1
+
+
+def test_a_minor_finding_is_folded_and_gets_a_thread_only_if_it_gates(mr, model, job):
+    mr.push({"ship.py": "unused = 1\n"})
+    model.plant("unused = 1", "medium", "Nothing reads it.", must_fix=False)
+    job(mr)
+    shown, _, folded = summary(mr).partition("<details><summary>Minor (1)</summary>")
+    assert "Nothing reads it." in folded and "Nothing reads it." not in shown
+    assert len(mr.threads) == 1
+    job(mr, fail_on="low")
+    assert len(mr.threads) == 2
+
+
+def test_a_finding_with_no_place_stays_in_the_summary_across_pushes(mr, model, job):
+    model.plant("amount / count", "medium", "The ledger is not locked.", quote="ledger.write()")
+    job(mr)
+    mr.push({"README.md": "Hello\n"})
+    job(mr)
+    assert summary(mr).count("The ledger is not locked.") == 1 and len(mr.threads) == 1
+
+
+def test_two_faults_on_one_line_get_a_thread_each_and_keep_it(mr, model, job):
+    model.plant("amount / count", "critical", "True division makes a float of whole cents.")
+    first = {finding.message: finding.thread_url for finding in job(mr).findings}
+    assert len(mr.threads) == len(set(first.values())) == 2
+    again = {finding.message: finding.thread_url for finding in job(mr, full=True).findings}
+    assert again == first and len(mr.threads) == 2
