@@ -13,6 +13,8 @@ x-builder: &builder
     CR_KB_TOKEN: root:${MILVUS_PASSWORD:?set MILVUS_PASSWORD}
     CR_GITLAB_URL: ${CR_GITLAB_URL:-}
     CR_GITLAB_TOKEN: ${CR_GITLAB_TOKEN:-}
+    CR_MODEL_URL: http://gateway:8080/v1
+    CR_MODEL_KEY: ${CR_MODEL_KEY:-}
   depends_on:
     milvus: {condition: service_healthy}
 
@@ -115,6 +117,7 @@ services:
   refresh:
     <<: *builder
     profiles: [refresh]
+    networks: [default, model]
     init: true
     entrypoint: [sh, -c, 'while :; do kb-builder refresh "$$@"; sleep 1d; done', sh]
     command: ${REFRESH:-}

@@ -56,12 +56,17 @@ def show(folder: Path, program: str, *arguments: str) -> int:
     return subprocess.run([PROGRAMS / program, *arguments], cwd=folder).returncode
 
 
+def learn_and_review(folder: Path, *flags: str) -> int:
+    learned = show(folder, "kb-builder", "learn") or show(folder, "kb-builder", "lessons")
+    return show(folder, *REVIEW, *flags) or learned
+
+
 def review_with_vllm(folder: Path, arguments: list[str]) -> int:
     port = free_port()
     command = [str(PROGRAMS / "cr-job"), "serve-model", f"--port={port}", "--", *arguments]
     try:
         with serving(command, port, sys.stderr):
-            return show(folder, *REVIEW)
+            return learn_and_review(folder)
     except ServerExited:
         sys.exit("The model server did not start; its log is above.")
 
@@ -71,7 +76,9 @@ def review_with_small_model(folder: Path) -> int:
     model.set_up()
     if model.uses_installed_server:
         print(f"\nUsing {model.server}. If it is slow, take it off PATH to have one compiled.")
-    print(f"\nStarting {MODEL_NAME} on the CPU. Its review takes a few minutes.", flush=True)
+    print(
+        f"\nStarting {MODEL_NAME} on the CPU. It learns and reviews for some minutes.", flush=True
+    )
     # Without a key, any web page open on this machine could use the server.
     port, key = free_port(), secrets.token_hex(16)
     with ExitStack() as stack:
@@ -84,7 +91,7 @@ def review_with_small_model(folder: Path) -> int:
             raise Unavailable(f"its server did not start: {error}") from error
         os.environ.update(CR_MODEL_KEY=key, CR_MODEL_CONCURRENCY="1")
         os.environ.setdefault("CR_MODEL_TIMEOUT", "900")  # a CPU may read a prompt for minutes
-        status = show(folder, *REVIEW, "--json", "../review.json")
+        status = learn_and_review(folder, "--json", "../review.json")
     show_held_back(folder.parent / "review.json")
     print(f"\n{MODEL_NAME} is far smaller than a model for real reviews: see docs/models.md.")
     return status
@@ -112,7 +119,7 @@ def demonstrate(folder: Path, arguments: list[str]) -> int:
     # A store of its own, which starts with the shipped seeds, so that yours is left alone.
     os.environ.update(XDG_DATA_HOME=str(folder.parent), CR_KB="", CR_KB_SNAPSHOTS="")
     shutil.copy(SHOP / "threads.jsonl", folder.parent)
-    print("The shop and its three past review comments are made up.")
+    print("The shop and its nine past review comments are made up.")
     if status := show(folder, "kb-builder", "import", "../threads.jsonl"):
         return status
     if arguments[:1] == ["none"]:
@@ -120,7 +127,7 @@ def demonstrate(folder: Path, arguments: list[str]) -> int:
     if arguments:
         return review_with_vllm(folder, arguments)
     if os.environ.get("CR_MODEL_URL"):
-        return show(folder, *REVIEW)
+        return learn_and_review(folder)
     try:
         return review_with_small_model(folder)
     except Unavailable as cause:

@@ -6,7 +6,8 @@ ABOUT = "Build and curate the knowledge base that reviews draw on."
 COMMANDS = {
     "seed": "Load curated review comments. Loading a file again follows its edits.",
     "docs": "Load standards, requirements and API specs. What has left a PATH is removed.",
-    "refresh": "Learn from the merge requests that were merged since the last run.",
+    "refresh": "Read the merge requests that were merged since the last run, and learn from them.",
+    "learn": "Have the model at CR_MODEL_URL turn the stored threads into a playbook of rules.",
     "report": "Show what became of the findings, and which rules are worth muting.",
     "import": "Load review threads, or an export. Without --project, a row keeps its own project.",
     "search": "Show what a review of this diff would be given, best first.",
@@ -16,7 +17,7 @@ COMMANDS = {
     "reindex": "Embed a project's entries again with CR_EMBEDDING_MODEL; shared ones if needed.",
     "export-model": "Write CR_EMBEDDING_MODEL as ONNX, which jobs run without torch or a network.",
     "grant": "Create a Milvus user that can only read this project's entries and the shared ones.",
-    "lessons": "List what the team's reviewers keep asking for, or curate it.",
+    "lessons": "Read or curate the playbook: what the team's reviewers keep asking for.",
 }
 app = new_app(ABOUT, "kb_builder.commands", COMMANDS)
 

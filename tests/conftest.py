@@ -103,3 +103,10 @@ def cli(tmp_path):
     for process in runner.started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def team(tmp_path, model):
+    from tests.playbooks import Team
+
+    return Team(tmp_path / "team-kb", model)

@@ -14,9 +14,10 @@ SHARED = "(shared)"  # stands in for a project: entries that every project's rev
 SHIPPED = "shipped"  # the origin of the seeds that come with the product
 
 DocumentKind = Literal["standard", "spec", "requirement", "architecture"]
-Kind = Literal["seed", "thread", "finding", "change", "curation", DocumentKind]
+Kind = Literal["seed", "thread", "finding", "change", "curation", "concern", "rule", DocumentKind]
 Outcome = Literal["none", "acted", "dismissed"]
 HISTORY = ("thread", "finding", "change")  # collected from GitLab, not written for the store
+DERIVED = ("concern", "rule", "curation")  # made of other entries; they reach reviews as playbook
 
 # With these limits an entry always fits one Milvus string.
 MAX_TEXT_BYTES = 20_000
@@ -35,6 +36,25 @@ class Reply(BaseModel):
 
     author: str = ""
     body: str
+
+
+class Learning(BaseModel):
+    """What `kb-builder learn` keeps about a thread's concern, or about a rule."""
+
+    model_config = ConfigDict(frozen=True)
+
+    read: str = ""  # a concern: a hash of the comment that was read
+    offers: int = 0  # a concern: how often the model was asked to make a rule of it
+    is_compared: bool = False  # a concern: the rule most like it asks for something else
+    exception: str = ""
+    paths: tuple[str, ...] = ()
+    example: str = ""  # a thread's id
+    proposed_regex: str = ""
+    regex: str = ""  # the proposed one, once it has agreed with the threads and the replay
+    replayed: int | None = None
+    unasked: int = 0
+    is_ignored: bool = False
+    mrs_at_replay: int = 0
 
 
 class Entry(BaseModel):
@@ -65,6 +85,7 @@ class Entry(BaseModel):
     severity: str = ""
     rule_id: str = ""
     models: tuple[str, ...] = ()
+    learning: Learning = Learning()
 
     @model_validator(mode="after")
     def _curated_text_is_never_cut(self) -> Self:
@@ -80,6 +101,11 @@ class Entry(BaseModel):
         """Seconds since 1970. An entry without a date was always known."""
         times = [time.timestamp() for time in (self.created_at, self.settled_at) if time]
         return int(max([0, *times]))
+
+    @property
+    def occasion(self) -> object:
+        """Its MR. Shared threads come from several projects, whose numbers overlap."""
+        return self.id if self.mr is None else (self.url.partition("/-/")[0], self.mr)
 
     def digest(self) -> str:
         fields = repr(self.model_dump(exclude_defaults=True))

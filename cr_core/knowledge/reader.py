@@ -1,5 +1,6 @@
 """What a review asks of the knowledge base: its own project's entries and the shared ones."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -19,17 +20,21 @@ from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.hits import Facts, Hit, Link, Precedent
 from cr_core.knowledge.search.citations import cite
 from cr_core.knowledge.search.lessons import Lessons
+from cr_core.knowledge.search.playbook import read_playbook
 from cr_core.knowledge.search.precedents import find_precedents
 from cr_core.knowledge.search.query import Query
 from cr_core.knowledge.search.ranking import Found, Ranker
-from cr_core.knowledge.store.backends import FORMAT, open_store
+from cr_core.knowledge.store.backends import FORMAT, Folder, open_store, store_folder
 from cr_core.knowledge.store.index import IncompleteIndex, Index, read_head
 from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
 from cr_core.knowledge.store.milvus import Database
 from cr_core.knowledge.writer import readable_default_store
+from cr_core.playbook.rule import PlaybookRule
 from cr_core.settings import Settings
 
 __all__ = ["Facts", "Hit", "Knowledge", "Link", "Precedent", "open_knowledge"]
+
+log = logging.getLogger(__name__)
 
 _WINDOWS_PER_SEARCH, _MIN_WINDOWS, _MAX_WINDOWS = 32, 2, 16
 _ATTEMPTS = 5
@@ -60,7 +65,7 @@ class Knowledge:
                         Index(self._databases[name], name, head, self._known_at)
                         for name, head in self._heads.items()
                     ]
-                    self._scopes = [Lessons(index) for index in indexes if index.size]
+                    self._scopes = [Lessons(index) for index in indexes]
                 result = read(self._scopes)
             except IncompleteIndex:
                 if (heads := self._read_heads()) == self._heads:
@@ -80,7 +85,9 @@ class Knowledge:
     def search(self, queries: Sequence[Sequence[FileDiff]], limit: int) -> list[list[Hit]]:
         """For each diff, the relevant entries, best first."""
         parsed = [Query(files) for files in queries]
-        return self.consistently(lambda scopes: self._search(scopes, parsed, limit))
+        return self.consistently(
+            lambda scopes: self._search([one for one in scopes if one.index.size], parsed, limit)
+        )
 
     def _search(self, scopes: list[Lessons], queries: list[Query], limit: int) -> list[list[Hit]]:
         if not (scopes and queries and limit > 0):
@@ -116,6 +123,12 @@ class Knowledge:
             return _ranked([hit for _, hit in sorted(hits, key=lambda pair: pair[0])][:limit])
 
         return self.consistently(read)
+
+    def playbook(self, with_faded: bool = False) -> list[PlaybookRule]:
+        """The project's rules in every state, then the shared ones."""
+        return self.consistently(
+            lambda scopes: [rule for scope in scopes for rule in read_playbook(scope, with_faded)]
+        )
 
     def precedents(self, findings: Sequence[FindingMarker]) -> list[Precedent]:
         def read(scopes: list[Lessons]) -> list[Precedent]:
@@ -160,25 +173,44 @@ def _ranked(hits: list[Hit]) -> list[Hit]:
 
 @contextmanager
 def open_knowledge(
-    settings: Settings, project: str, known_at: str | None = None
+    settings: Settings, project: str, known_at: str | None = None, tries_snapshot: bool = False
 ) -> Iterator[Knowledge]:
-    """`known_at` is an ISO 8601 time; what became known then or later is hidden."""
+    """`known_at` is an ISO 8601 time; what became known then or later is hidden.
+
+    `tries_snapshot` uses the project's snapshot if there are credentials, and nothing else is set.
+    """
     moment = _seconds(known_at) if known_at else None
     with ExitStack() as stack:
         if not settings.kb:
-            settings = _without_kb(settings, project, stack)
+            settings = _without_kb(settings, project, tries_snapshot, stack)
         store, scopes = stack.enter_context(open_store(settings)), dict.fromkeys((project, SHARED))
         opened = {name: stack.enter_context(store.reading(name)) for name in scopes}
         yield Knowledge(settings, {name: db for name, db in opened.items() if db}, moment)
 
 
-def _without_kb(settings: Settings, project: str, stack: ExitStack) -> Settings:
+def _without_kb(
+    settings: Settings, project: str, tries_snapshot: bool, stack: ExitStack
+) -> Settings:
     """Settings that name the project's snapshot, or else the default store."""
-    if settings.kb_snapshots and (
-        folder := stack.enter_context(newest_snapshot(settings, project))
-    ):
+    folder = None
+    may_try = tries_snapshot and settings.kb_snapshots is None and settings.gitlab_token
+    if settings.kb_snapshots:
+        folder = stack.enter_context(newest_snapshot(settings, project))
+    elif may_try and settings.server_url and not _is_in_default_store(settings, project):
+        try:
+            folder = stack.enter_context(newest_snapshot(settings, project))
+        except (KnowledgeError, UsageError) as error:
+            log.warning("reviewing without the team's knowledge: %s", error)
+    if folder:
         return settings.model_copy(update={"kb": str(folder)})
     return readable_default_store(settings, stack)
+
+
+def _is_in_default_store(settings: Settings, project: str) -> bool:
+    if not Folder(store_folder(settings)).exists():
+        return False
+    with open_store(settings) as store, store.reading(project) as database:
+        return database is not None
 
 
 def _seconds(time: str) -> int:

@@ -14,7 +14,7 @@ import logging
 import os
 import secrets
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,7 +42,7 @@ from cr_core.knowledge.store.backends import (
     open_store,
     store_folder,
 )
-from cr_core.knowledge.store.layout import check_model
+from cr_core.knowledge.store.layout import Array, check_model
 from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Row, batches
 from cr_core.settings import Settings
 
@@ -68,6 +68,7 @@ class _Status(BaseModel):
     writer: str = ""  # the last one to write
     generation: int = 0
     is_due: bool = False
+    has_playbook: bool = False  # an index without one is rebuilt by its next writer
     model: ModelCard | None = None  # of the vectors; None while a reindex is unfinished
 
 
@@ -113,6 +114,16 @@ class Writer:
             if origin in (None, entry.origin)
         )
         return sorted(matching, key=lambda entry: entry.id)
+
+    def vectors(self, entries: Sequence[Entry]) -> Array:
+        """Two unit vectors for each stored entry: of its text, and of its code."""
+        stored = (self._records[_key("entry", entry.id)].vector for entry in entries)
+        halves = np.frombuffer(b"".join(stored), np.float16)
+        return halves.reshape(len(entries), 2, len(self.card.probe))
+
+    @property
+    def card(self) -> ModelCard:
+        return self._status.model or self._embedder.card
 
     def upsert(
         self,
@@ -193,7 +204,13 @@ class Writer:
         wanted = Forgotten(marks=sorted(marks))
         self.keep_out(wanted.marks)
         left = {entry.id: wanted.apply(entry) for entry in self.entries()}
-        for decision in self.entries("curation"):  # a lesson's wording may quote its threads
+        # These may quote what they were made of, so each goes with the last of that.
+        for concern in self.entries("concern"):
+            left[concern.id] = left[concern.id] if left.get(concern.keys[0]) else None
+        in_use = {entry.rule_id for entry in left.values() if entry and entry.kind == "concern"}
+        for rule in self.entries("rule"):
+            left[rule.id] = left[rule.id] if rule.origin or rule.rule_id in in_use else None
+        for decision in self.entries("curation"):
             if not any(left.get(id_) for id_ in decision.keys):
                 left[decision.id] = None
         changes = self.upsert(filter(None, left.values()), revive=True)
@@ -232,27 +249,27 @@ class Writer:
 
     @property
     def is_rebuild_due(self) -> bool:
-        return self._status.is_due
+        return self._status.is_due or bool(
+            self._status.generation and not self._status.has_playbook
+        )
 
     def rebuild(self) -> None:
         """Derive lessons and BM25 weights beside the live ones, then swap them in."""
         if self._status.model is None:
             self._check_model()
         self._claim(is_due=True, generation=self._status.generation + 1)
-        generation, card = self._status.generation, self._status.model or self._embedder.card
+        generation, card = self._status.generation, self.card
         records = sorted(self._records.values(), key=lambda r: (r.entry.known_since, r.entry.id))
-        halves = np.frombuffer(b"".join(record.vector for record in records), np.float16)
-        vectors = halves.reshape(-1, 2, len(card.probe))
+        entries = [record.entry for record in records]
         names = names_of(self.project)
         with self._source.building(generation, len(card.probe)) as database:
-            entries = [record.entry for record in records]
-            head = build_index(database, names, generation, entries, vectors, card)
+            head = build_index(database, names, generation, entries, self.vectors(entries), card)
             self._claim()
             database.put(names.tables, [head])
         state = self._source.database.scan(self._name, _STATE)
         rows = [self._status_row(), *(Row(key, value, pool=_STATE) for key, value in state)]
         self._source.compact(generation, chain(rows, (record.row() for record in records)))
-        self._claim(is_due=False)
+        self._claim(is_due=False, has_playbook=True)
 
     @cached_property
     def _records(self) -> dict[str, _Record]:

@@ -1,5 +1,6 @@
 """The engine as one command runs it. It is imported only once there is something to review."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 from cr_core.errors import ModelError
@@ -9,6 +10,8 @@ from cr_job.domain.change import Change
 from cr_job.domain.options import Options
 from cr_job.domain.review import Review
 from cr_job.domain.review_state import ReviewState
+from cr_job.domain.steps import Steps
+from cr_job.engine.knowledge.client import KnowledgeClient
 from cr_job.engine.knowledge.source import KnowledgeSource
 from cr_job.engine.version import program_version
 
@@ -37,6 +40,15 @@ class CommandReviewer:
                 return (await client.served()).name == model
         except ModelError:
             return True  # a finished review stands while the server is down
+
+    async def has_playbook(self, playbook_hash: str) -> bool:
+        from cr_job.engine.conventions import written_hash
+
+        steps = Steps()
+        with closing(KnowledgeClient(self.knowledge, self.options, steps)) as client:
+            rules = await client.playbook()
+        # A finished review stands while the knowledge base is down.
+        return steps.has_failed("knowledge") or written_hash(rules) == playbook_hash
 
     def warm_up(self) -> None:
         self.knowledge.open(self.options)

@@ -122,6 +122,7 @@ def _pipeline_head(settings: Settings) -> str | None:
 
 
 def _with_project(target: Target, settings: Settings, options: Options) -> Options:
+    options = replace(options, finds_team_knowledge=settings.ci.project_path is None)
     if options.project:
         return options
     if target.mr and settings.server_url:

@@ -105,6 +105,8 @@ def is_posted_as(finding: Finding, posted: FindingMarker) -> bool:
 
 def is_covered_by(finding: Finding, posted: FindingMarker, thread_line: int | None) -> bool:
     """The bot's thread is about the same kind of fault in the same code, perhaps another copy."""
+    if finding.advisory:  # one rule of the playbook has one thread, wherever it is broken
+        return finding.rule_id == posted.rule_id
     if _is_graver_fault(finding, posted) or not _shares_code(finding, posted):
         return False
     if posted.file != finding.file:  # one fault, in an edit that repeats across files
@@ -127,7 +129,8 @@ def is_edited_form_of(finding: Finding, posted: FindingMarker) -> bool:
 
 def shares_dismissal(finding: Finding, dismissed: FindingMarker) -> bool:
     """A dismissal extends to other findings only if they are worded alike, and never to secrets."""
-    if dismissed.fingerprint == finding.fingerprint:
+    is_same_advice = finding.advisory and finding.rule_id == dismissed.rule_id
+    if is_same_advice or dismissed.fingerprint == finding.fingerprint:
         return True
     return finding.detector != "secret" and _related(finding, dismissed)
 

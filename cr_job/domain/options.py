@@ -23,4 +23,5 @@ class Options:
     full: bool = False
     as_cache: bool = False  # earlier findings are kept only on unchanged hunks, as in a local run
     answer_cache: Path | None = None
+    finds_team_knowledge: bool = False  # in the project's snapshot, if no store is set
     known_at: str | None = None  # use only the knowledge that existed at this ISO time

@@ -23,7 +23,7 @@ Scope = Literal["blocker", "follow-up", "escalate"]
 Detector = Literal["model", "rule", "secret"]
 Verdict = Literal[
     "confirmed",  # by the verifier, or by code
-    "unchecked",  # `fast` depth asks no second question
+    "unchecked",  # an advisory finding, and any at `fast` depth, gets no second question
     "unsure",
     "unverified",  # its trace or its verification failed
     "refuted",
@@ -70,6 +70,7 @@ class Finding(Value):
     side: Side = "new"
     severity: Severity
     must_fix: bool = True  # if not, it is true but minor: it is listed, and gets no thread
+    advisory: bool = False  # of a playbook rule that has no severity: it never gates
     category: Category
     scope: Scope = "blocker"
     rule_id: str | None = None
@@ -115,7 +116,7 @@ class Finding(Value):
 
     def would_gate(self, fail_on: FailOn) -> bool:
         """Whether it gates if it is true."""
-        if fail_on == "never" or self.scope == "follow-up":
+        if fail_on == "never" or self.advisory or self.scope == "follow-up":
             return False
         return SEVERITIES.index(self.severity) <= SEVERITIES.index(fail_on)
 

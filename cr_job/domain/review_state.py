@@ -25,6 +25,7 @@ class CarriedFinding(Value):
 
 class ReviewState(Value):
     reviewer: str = ""  # a hash of the models, prompts, rules and settings
+    playbook: str = ""  # a hash of what people have written in the knowledge base
     models: list[str] = []
     hunks: list[str] = []  # the keys of the hunks that this reviewer has finished
     findings: list[CarriedFinding] = []

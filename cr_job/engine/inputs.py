@@ -19,6 +19,7 @@ class ReviewInputs:
     options: Options
     rules: RuleSet
     accepted: list[Accepted]
+    guidelines: dict[str, str]  # by path
     selector: Selector
     knowledge: KnowledgeClient
     steps: Steps

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cr_core.git.diff import FileDiff
 from cr_core.llm.prompt import Prompt
+from cr_core.playbook.rule import PlaybookRule
 from cr_core.secrets import redact
 from cr_job.domain.change import Change
 from cr_job.domain.finding_identity import with_fingerprints
@@ -15,6 +16,7 @@ from cr_job.domain.options import Options
 from cr_job.domain.review import FileResult, Finding, Review, Source, Suppressed
 from cr_job.domain.review_state import CarriedFinding, ReviewState
 from cr_job.domain.steps import Steps
+from cr_job.engine import conventions
 from cr_job.engine.filters import is_doubted, past_verdicts, reason_to_suppress
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.knowledge.client import KnowledgeClient
@@ -23,11 +25,13 @@ from cr_job.engine.model.candidates import Candidates
 from cr_job.engine.new_review import new_review
 from cr_job.engine.rank import rank
 from cr_job.engine.select.files import Selection, Selector
-from cr_job.engine.select.limits import TooLarge
+from cr_job.engine.select.limits import MAX_FILES, TooLarge
 from cr_job.rules import apply_suppressions, load_rules, run_rules
 from cr_job.rules.secrets import blank_secrets
 from cr_job.team.accepted import load_accepted
 from cr_job.team.config import effective_config
+from cr_job.team.guidelines import read_guidelines
+from cr_job.text.wording import Wording
 
 if TYPE_CHECKING:
     from cr_core.llm.client import ModelClient
@@ -71,9 +75,12 @@ async def first_prompts(
 def _inputs(change: Change, options: Options, knowledge: KnowledgeSource) -> Iterator[ReviewInputs]:
     config, steps = effective_config(change.policy, options), Steps()
     rules, accepted = load_rules(change.policy, config), load_accepted(change.policy)
+    changed = (file.path for file in change.files[:MAX_FILES])
+    guidelines = read_guidelines(change.policy, config, changed) if options.use_model else {}
+    selector = Selector(change, config)
     with closing(KnowledgeClient(knowledge, options, steps)) as client:
         yield ReviewInputs(
-            change, config, options, rules, accepted, Selector(change, config), client, steps
+            change, config, options, rules, accepted, guidelines, selector, client, steps
         )
 
 
@@ -90,13 +97,13 @@ async def _review(
     unseen = [one for one in state.findings if one.finding.file in selection.failed]
     rule_ids = {None, *(rule.id for rule in inputs.rules.rules)}
     for remembered in state.findings:
-        if (
-            remembered.finding.file not in selection.failed
-            and remembered.finding.rule_id in rule_ids
-        ):
+        finding = remembered.finding
+        has_rule = finding.rule_id in rule_ids or conventions.is_from_playbook(finding)
+        if has_rule and finding.file not in selection.failed:
             candidates.carry(remembered, same_hunk_only=inputs.options.as_cache)
 
     result = None
+    playbook: list[PlaybookRule] = []
     dismissals: list[Source | None] = [None] * len(by_rules.findings)
     if client is None:
         inputs.steps.note("find", "skipped", "--no-model: only rules and the secret scan ran")
@@ -105,6 +112,10 @@ async def _review(
 
         result = await run_models(inputs, client, candidates, state)
         if not inputs.steps.has_failed("deadline"):
+            playbook = await conventions.load_playbook(inputs)
+            by_rules.findings.extend(
+                conventions.pattern_findings(inputs, playbook, selection.files)
+            )
             dismissals = [one for one, _ in await past_verdicts(inputs, by_rules.findings)]
 
     next_state = _next_state(state, result, candidates, unseen)
@@ -117,6 +128,16 @@ async def _review(
             *((one.finding, one.dismissal) for one in (*candidates, *unseen, *next_state.unplaced)),
         ],
     )
+    findings = conventions.one_for_each_rule(inputs, playbook, findings)
+    if result and result.unchecked:
+        sources = ", ".join(
+            dict.fromkeys(rule.sources[0].title.partition(": ")[0] for rule in result.unchecked)
+        )
+        notices.append(
+            Wording(inputs.config.language)(
+                "unchecked_rules", n=len(result.unchecked), sources=sources
+            )
+        )
     seen: Counter[str] = Counter()
     failed = by_rules.failed | selection.failed
     if result:
@@ -207,6 +228,7 @@ def _next_state(
     done = result.done if result else {keyed.key for keyed in candidates.hunks} & set(state.hunks)
     return ReviewState(
         reviewer=(result or state).reviewer,
+        playbook=(result or state).playbook,
         models=(result or state).models,
         hunks=sorted(done),
         findings=[*(candidate.remembered() for candidate in candidates), *unseen],

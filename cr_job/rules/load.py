@@ -14,6 +14,7 @@ from cr_core.errors import UsageError, explain
 from cr_core.files.io import parse_yaml
 from cr_core.git.trees import Tree
 from cr_core.hashing import digest
+from cr_core.playbook.rule import RULE_PREFIX
 from cr_job.rules import expressions, structure
 from cr_job.rules import secrets as leaks
 from cr_job.rules.rule import Rule, RuleDefinition
@@ -47,7 +48,8 @@ def load_rules(policy: Tree, config: Config) -> RuleSet:
     rules = {rule.id.lower(): rule for rule in (*shipped, *team)}
     disabled = {name.strip().lower() for name in config.disable_rules}
     for name in sorted(disabled - rules.keys() - {leaks.RULE_ID}):
-        log.warning("`disable_rules` names `%s`, which is no rule in use", name)
+        if not name.startswith(RULE_PREFIX):
+            log.warning("`disable_rules` names `%s`, which is no rule in use", name)
     kept = (rule for name, rule in rules.items() if name not in disabled)
     return RuleSet(tuple(sorted(kept, key=lambda rule: bool(rule.pack))))
 

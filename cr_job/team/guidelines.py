@@ -1,54 +1,64 @@
-"""The parts of CONTRIBUTING.md and its like that bear on code."""
+"""AGENTS.md, CONTRIBUTING.md and their like: their directives are rules for their own folder."""
 
 import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
 
 from cr_core.git.trees import Tree
+from cr_core.hashing import digest
 from cr_core.llm.prompt import estimate_tokens
+from cr_core.playbook.directives import directives, is_about_process
+from cr_core.playbook.rule import Occasion, PlaybookRule
 from cr_core.secrets import redact
 from cr_core.secrets.files import holds_secrets
+from cr_job.domain.change import Change
 from cr_job.team.config import Config, read_team_file
-from cr_job.text.token_limits import within
-
-_DIRECTIVE = re.compile(
-    r"\b(?:must|should|never|always|avoid|prefer|do not|don't|use|required?)\b"
-    r"|必须|禁止|不得|不要|应该|应当|避免|优先|使用",
-    re.IGNORECASE,
-)
-_PROCESS = re.compile(
-    r"\b(?:commit messages?|pull requests?|merge requests?|[MP]Rs?|issues?|forks?|install\w*|CLA"
-    r"|licen[cs]\w+|conduct|releases?|running|set ?up|agents?|AI|LLMs?|contribut\w+|commands"
-    r"|(?:bug|security) reports?|git|submitting)\b|提交信息|安装|许可|发布",
-    re.IGNORECASE,
-)
 
 
-def load_guidelines(policy: Tree, config: Config, tokens: int) -> list[tuple[str, str]]:
-    """Each file whole if it fits and is mostly about code, else its directives about code."""
-    names = [name for name in config.guidelines if not holds_secrets(name)]
-    policy.preload(names)
+def read_guidelines(policy: Tree, config: Config, changed: Iterable[str]) -> dict[str, str]:
+    """By path. A plain file name is also looked for in each folder above a changed file."""
+    folders = sorted({folder for path in changed for folder in PurePosixPath(path).parents})
+    nested = (
+        str(folder / name) for folder in folders for name in config.guidelines if "/" not in name
+    )
+    paths = [
+        path for path in dict.fromkeys((*config.guidelines, *nested)) if not holds_secrets(path)
+    ]
+    policy.preload(paths)
+    texts = {path: redact(read_team_file(policy, path) or "") for path in paths}
+    return {
+        path: text.replace("\r\n", "\n").strip() for path, text in texts.items() if text.strip()
+    }
+
+
+def background(guidelines: dict[str, str], config: Config, tokens: int) -> list[tuple[str, str]]:
+    """For the finder: the project's own files that fit whole, and are mostly about code."""
     found = []
-    for name in names:
-        text = redact(read_team_file(policy, name) or "").replace("\r\n", "\n").strip()
-        paragraphs = text.split("\n\n")
-        on_process = [paragraph for paragraph in paragraphs if _PROCESS.search(paragraph)]
-        is_about_process = len(on_process) > max(1, len(paragraphs) / 2)
-        if is_about_process or estimate_tokens(text) > tokens:
-            text = "\n".join(within(tokens, _directives(text)))
-        if text:
-            found.append((name, text))
+    for path in (name for name in config.guidelines if name in guidelines):
+        text = guidelines[path]
+        is_about_code = sum(map(is_about_process, text.split("\n\n"))) <= 1
+        if is_about_code and estimate_tokens(text) <= tokens:
+            found.append((path, text))
             tokens -= estimate_tokens(text)
     return found
 
 
-def _directives(text: str) -> list[str]:
-    kept, heading = [], ""
-    prose = re.sub(r"(?ms)^```.*?^```", "", text)
-    for block in re.split(r"\n\s*\n|\n(?=#|\s*(?:[-*]|\d+\.) )|(?<=[=~-]{4})\n", prose):
-        first, _, rest = block.strip().partition("\n")
-        if first.startswith("#") or re.fullmatch(r"[=~-]{4,}", rest):
-            heading, block = first, rest
-        is_lead_in = block.rstrip("* \n").endswith((":", "："))  # of code, which is left out
-        is_about_process = _PROCESS.search(f"{heading} {block}")
-        if _DIRECTIVE.search(block) and not (is_lead_in or is_about_process):
-            kept.append(" ".join(block.split()))
-    return kept
+def guideline_rules(
+    guidelines: dict[str, str], config: Config, change: Change
+) -> list[PlaybookRule]:
+    rules = []
+    for path, text in guidelines.items():
+        folder = re.sub(r"[\\*?\[]", r"\\\g<0>", str(PurePosixPath(path).parent))
+        url = f"{change.repository_url}/{path}" if change.repository_url else None
+        rules += [
+            PlaybookRule(
+                id=digest(path, one.text)[:8],
+                kind="guideline",
+                text=one.text,
+                languages=one.languages,
+                paths=() if path in config.guidelines else (f"/{folder}/",),
+                sources=(Occasion(title=path, url=url),),
+            )
+            for one in directives(text, [PurePosixPath(path).name])
+        ]
+    return rules

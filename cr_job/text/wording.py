@@ -53,6 +53,8 @@ PHRASES = {
     # Parts of a report
     "fix": ("fix", "修复"),
     "test_outline": ("test outline", "测试提纲"),
+    "team_rule": ("Team rule", "团队规则"),
+    "also_at": ("Also at", "其他位置"),
     "based_on": ("based on", "依据"),
     "trace": ("trace", "调用链"),
     "verification": ("verification", "核实"),
@@ -60,6 +62,10 @@ PHRASES = {
     "not_reviewed": ("Not reviewed", "未评审的文件"),
     "held_back": ("{n} finding{s} held back", "{n} 个问题已过滤"),
     "fixed": ("{n} earlier finding{s} fixed", "{n} 个先前的问题已修复"),
+    "unchecked_rules": (
+        "{n} written rule{s} did not fit and went unchecked, from: {sources}",
+        "有 {n} 条书面规则因篇幅所限未检查，来自：{sources}",
+    ),
     "note": ("note", "提示"),
     "more": ("and {n} more", "另有 {n} 个"),
     # Notes on a merge request

@@ -39,6 +39,9 @@ class Reviewer(Protocol):
 
     async def still_uses(self, model: str | None) -> bool: ...
 
+    async def has_playbook(self, playbook_hash: str) -> bool:
+        """Whether the rules that people wrote into the knowledge base are still those."""
+
     def warm_up(self) -> None:
         """Starts to load what a review will need, and returns at once."""
 
@@ -59,7 +62,11 @@ async def sync_review(
         existing = await worker.run(lambda: read_existing(forge))
         run = _SyncRun(forge, reviewer, post)
         stored = run.stored_review(existing.ledger)
-        is_current = stored and await reviewer.still_uses(stored.model)
+        is_current = (
+            stored
+            and await reviewer.still_uses(stored.model)
+            and (not stored.model or await reviewer.has_playbook(_earlier_state(existing).playbook))
+        )
         if is_current and (replayed := await worker.run(lambda: run.replay(existing))):
             return SyncResult(replayed)
 

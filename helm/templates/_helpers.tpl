@@ -90,6 +90,8 @@ spec:
         {{- if eq $role "refresh" }}
         - {name: CR_GITLAB_URL, value: {{ required "set gitlab.url for the refresh" $.Values.gitlab.url | quote }}}
         {{- include "cr.fromSecret" (list $ "CR_GITLAB_TOKEN" "gitlab-token") | nindent 8 }}
+        - {name: CR_MODEL_URL, value: {{ $.Values.vllm.url | default (printf "http://%s-vllm:8080/v1" (include "cr.name" $)) | quote }}}
+        - {name: CR_MODEL_KEY, valueFrom: {secretKeyRef: {name: {{ quote $.Values.secret }}, key: model-key, optional: true}}}
         {{- end }}
         {{- if $.Values.gitlab.caConfigMap }}
         - {name: CI_SERVER_TLS_CA_FILE, value: /etc/cr-job/ca.crt}

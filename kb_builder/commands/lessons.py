@@ -4,13 +4,18 @@ import logging
 from typing import Annotated, Literal
 
 import typer
+from pathspec import GitIgnoreSpec
 
+from cr_core.comments.markers import Severity
 from cr_core.errors import UsageError
+from cr_core.files.io import write_text
+from cr_core.git.trees import WorkTree
 from cr_core.knowledge.writer import open_writer
-from cr_core.runtime.cli import JsonOption
+from cr_core.runtime.cli import HtmlOption, JsonOption
+from cr_core.text.languages import LANGUAGE_NAMED, LANGUAGES
 from kb_builder.commands.options import ProjectOption, SharedOption, working_on
-from kb_builder.commands.output import hit_fields, print_hit, write_json
-from kb_builder.lessons import curate
+from kb_builder.commands.output import write_json
+from kb_builder.lessons import curate, promote, show
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +28,11 @@ LimitOption = Annotated[int, typer.Option(metavar="N", min=1, help="How many, fr
 def list_(
     context: typer.Context,
     limit: LimitOption = 30,
-    inactive: Annotated[bool, typer.Option("--all", help="Muted and faded ones too.")] = False,
+    inactive: Annotated[
+        bool, typer.Option("--all", help="Also seeds, standards, and rules that are not in force.")
+    ] = False,
     json: JsonOption = None,
+    html: HtmlOption = None,
     project: ProjectOption = None,
     shared: SharedOption = False,
 ) -> None:
@@ -33,12 +41,17 @@ def list_(
             raise UsageError(f"put --project or --shared after `{context.invoked_subcommand}`")
         return
     with working_on(project, shared, "read") as (settings, scope):
-        found = curate.list_lessons(settings, scope, limit, inactive)
+        rules = curate.list_rules(settings, scope)
+    found = [rule for rule in rules if curate.is_in_force_lesson(rule)][:limit]
+    found += [rule for rule in rules if inactive and not curate.is_in_force_lesson(rule)]
+    if html:
+        write_text(html, show.render_page(scope, rules))
     if json:
-        write_json(json, [hit_fields(o.hit) | {"id": o.id, "states": o.states} for o in found])
+        write_json(json, [*map(show.rule_fields, found)])
+    if json or html:
         return
-    for lesson in found:
-        print_hit(" ".join([lesson.id, *(f"[{state}]" for state in lesson.states)]), lesson.hit)
+    for rule in found:
+        show.print_rule(rule)
     if not found:
         log.info("%s has no lessons yet: no concern was raised in three MRs", scope)
 
@@ -51,7 +64,7 @@ def _change(
     text: str = "",
 ) -> None:
     with working_on(project, shared, "write") as (settings, scope):
-        lesson = curate.find_lesson(settings, scope, id_.strip().lower())
+        lesson = curate.find_rule(settings, scope, id_)
         with open_writer(settings, scope) as writer:
             if action == "reset":
                 curate.reset(writer, lesson)
@@ -60,9 +73,69 @@ def _change(
     log.info("%s: saved", lesson.id)
 
 
+def _checked(text: str) -> str:
+    if not 0 < len(text.strip()) <= 2000:
+        raise UsageError("a lesson's text must have 1 to 2,000 characters")
+    return text.strip()
+
+
+@lessons.command("show")
+def show_(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
+    """Print a lesson with its example, its threads and its record."""
+    with working_on(project, shared, "read") as (settings, scope):
+        show.print_details(curate.find_rule(settings, scope, id_))
+
+
+@lessons.command()
+def add(
+    text: str,
+    paths: Annotated[
+        list[str] | None,
+        typer.Option("--paths", "--path", metavar="GLOB", help="As in .gitignore; repeatable."),
+    ] = None,
+    language: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Such as java; repeatable.")
+    ] = None,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+) -> None:
+    """Add a rule in your own words. It is in force at once."""
+    names = " ".join(language or ()).lower().replace(",", " ").split()
+    for name in (name for name in names if name not in LANGUAGE_NAMED):
+        raise UsageError(
+            f"unknown language `{name}`; use --paths, or one of: {', '.join(LANGUAGES)}"
+        )
+    globs = [glob.strip().removeprefix("./") for glob in paths or ()]
+    try:
+        GitIgnoreSpec.from_lines(globs)
+    except ValueError as error:
+        raise UsageError(f"--paths: {error}") from None
+    text = _checked(text)
+    with (
+        working_on(project, shared, "write") as (settings, scope),
+        open_writer(settings, scope) as writer,
+    ):
+        id_ = curate.add(writer, text, globs, [LANGUAGE_NAMED[name] for name in names])
+    print(id_)
+
+
+@lessons.command("promote")
+def promote_(
+    id_: LessonId,
+    severity: Annotated[Severity, typer.Option(case_sensitive=False)] = "medium",
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+) -> None:
+    """Write a lesson into this checkout's .review/rules, where it can gate."""
+    with working_on(project, shared, "read") as (settings, scope):
+        rule = curate.find_rule(settings, scope, id_)
+    path = promote.promote(rule, severity, WorkTree.here().root)
+    print(f"{path}: merge it, and it takes the lesson's place")
+
+
 @lessons.command()
 def pin(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
-    """Put a lesson first in every review, however long ago it was raised."""
+    """Keep a lesson in force, whatever its record and however long ago it was raised."""
     _change(id_, "pin", project, shared)
 
 
@@ -77,9 +150,7 @@ def edit(
     id_: LessonId, text: str, project: ProjectOption = None, shared: SharedOption = False
 ) -> None:
     """Give a lesson your own wording."""
-    if not 0 < len(text.strip()) <= 2000:
-        raise UsageError("a lesson's text must have 1 to 2,000 characters")
-    _change(id_, "edit", project, shared, text.strip())
+    _change(id_, "edit", project, shared, _checked(text))
 
 
 @lessons.command()
@@ -92,14 +163,18 @@ def reset(id_: LessonId, project: ProjectOption = None, shared: SharedOption = F
 def reword(
     limit: LimitOption = 30, project: ProjectOption = None, shared: SharedOption = False
 ) -> None:
-    """Have the model at CR_MODEL_URL state each unedited lesson as one rule."""
+    """Have the model at CR_MODEL_URL state each unedited comment as one rule. `learn` does more."""
     from kb_builder.lessons.reword import reworded  # the model's client is slow to import
 
     with working_on(project, shared, "write") as (settings, scope):
-        top = curate.list_lessons(settings, scope, limit, inactive=False)
-        unedited = [lesson for lesson in top if "edited" not in lesson.states]
-        rules = reworded(settings, unedited)
+        top = [*filter(curate.is_in_force_lesson, curate.list_rules(settings, scope))][:limit]
+        unedited = [one for one in top if one.kind == "lesson" and not one.has("edit")]
         with open_writer(settings, scope) as writer:
+            threads = {thread.id: thread for thread in writer.entries("thread")}
+            rules = reworded(
+                settings,
+                [[threads[id_] for id_ in one.replaces if id_ in threads] for one in unedited],
+            )
             for lesson, rule in zip(unedited, rules, strict=True):
                 log.info("%s: %s", lesson.id, rule or "kept, as the answer left its threads")
                 if rule:

@@ -1,4 +1,4 @@
-"""--project and --shared, which choose the entries that a command works on."""
+"""Options that several commands share, above all those that choose the entries to work on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +19,10 @@ ProjectOption = Annotated[
         metavar="P",
         help="The project's path. Default: the CI project, else the git remote's, else `local`.",
     ),
+]
+MinutesOption = Annotated[
+    float,
+    typer.Option(metavar="N", min=0, help="For learning. The next run goes on where it stopped."),
 ]
 SharedOption = Annotated[
     bool, typer.Option("--shared", help="The entries that every project's reviews may see.")

@@ -7,6 +7,8 @@ import typer
 from cr_core.git.project import current_project
 from cr_core.settings import load_settings
 from cr_core.text.dates import since_in_utc
+from kb_builder.commands.options import MinutesOption
+from kb_builder.learning import DEFAULT_MINUTES
 from kb_builder.refresh import run
 
 
@@ -35,13 +37,16 @@ def refresh(
             help="An account that cr-job posts as, unless GitLab marks it a bot; repeatable.",
         ),
     ] = None,
+    learn_minutes: MinutesOption = DEFAULT_MINUTES,
 ) -> None:
     settings = load_settings()
     projects, groups = _names(project), _names(group)
     accounts = frozenset(name.lstrip("@").lower() for name in _names(reviewer_account))
     if not (projects or groups):
         projects = [current_project(settings)]
-    options = run.RefreshOptions(since_in_utc(since) if since else None, reread, accounts)
+    options = run.RefreshOptions(
+        since_in_utc(since) if since else None, reread, accounts, learn_minutes
+    )
     run.refresh(settings, projects, groups, options)
 
 

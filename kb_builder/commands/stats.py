@@ -6,13 +6,14 @@ from cr_core.settings import load_settings
 from cr_core.text.control_characters import printable
 from kb_builder.commands.options import ProjectOption, chosen_project
 from kb_builder.commands.output import write_json
+from kb_builder.lessons.curate import is_in_force_lesson
 
 
 def stats(json: JsonOption = None, project: ProjectOption = None) -> None:
     settings = load_settings()
     name = chosen_project(settings, project)
     with open_knowledge(settings, name) as knowledge:
-        lessons = knowledge.consistently(lambda all_: sum(1 for one in all_ for _ in one.top()))
+        lessons = sum(map(is_in_force_lesson, knowledge.playbook()))
         facts = knowledge.facts()
     if json:
         write_json(json, {"project": name, **vars(facts), "lessons": lessons})

@@ -1,89 +1,101 @@
-"""Lessons as a person reads and curates them. A decision is an entry, so rebuilds keep it."""
+"""The playbook as a person reads and curates it. A decision is an entry, so rebuilds keep it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from cr_core.errors import UsageError
-from cr_core.knowledge.entry import Entry
-from cr_core.knowledge.hits import Hit
+from cr_core.knowledge.build.playbook import rule_key
+from cr_core.knowledge.entry import Entry, Learning
 from cr_core.knowledge.reader import open_knowledge
-from cr_core.knowledge.search.citations import cite
-from cr_core.knowledge.search.lessons import Lessons, lesson_id
+from cr_core.knowledge.search.lessons import Lessons
+from cr_core.knowledge.search.playbook import lesson_rule, read_playbook
 from cr_core.knowledge.writer import Writer
+from cr_core.playbook.rule import RULE_PREFIX, PlaybookRule
 from cr_core.settings import Settings
 
 Action = Literal["pin", "mute", "edit"]
-_MAX_THREADS = 20
+ADDED = "lessons add"  # the origin of a rule that a person typed
 
 
-class Lesson(NamedTuple):
-    hit: Hit
-    states: list[str]  # pinned, muted, edited, faded
-    threads: list[Entry]  # the one whose text it shows, then the latest
+def list_rules(settings: Settings, project: str) -> list[PlaybookRule]:
+    """In every state, without the shared ones."""
 
-    @property
-    def id(self) -> str:
-        return lesson_id(self.hit.id)
-
-
-def list_lessons(settings: Settings, project: str, limit: int, inactive: bool) -> list[Lesson]:
-    def choose(scope: Lessons) -> list[int]:
-        top = list(islice(scope.top(), limit))
-        return [*top, *scope.muted, *islice(scope.top(faded=True), limit)] if inactive else top
-
-    return _read(settings, project, choose)
-
-
-def find_lesson(settings: Settings, project: str, id_: str) -> Lesson:
-    if not (found := _read(settings, project, lambda scope: scope.with_id(id_))):
-        raise UsageError(f"{project} has no lesson `{id_}`; `kb-builder lessons --all` lists them")
-    return found[0]
-
-
-def _read(settings: Settings, project: str, choose: Callable[[Lessons], list[int]]) -> list[Lesson]:
-    def read(scopes: list[Lessons]) -> list[Lesson]:
-        own = [scope for scope in scopes if scope.index.project == project]
-        return [lesson for scope in own for lesson in _described(scope, choose(scope))]
+    def read(scopes: list[Lessons]) -> list[PlaybookRule]:
+        own = (scope for scope in scopes if scope.index.project == project)
+        return [rule for scope in own for rule in read_playbook(scope, with_faded=True)]
 
     with open_knowledge(settings, project) as knowledge:
         return knowledge.consistently(read)
 
 
-def _described(scope: Lessons, positions: Iterable[int]) -> list[Lesson]:
-    threads = {at: [at, *scope.occasions(at)[:_MAX_THREADS]] for at in positions}
-    entries = scope.index.entries(at for own in threads.values() for at in own)
-    groups = {"pinned": scope.pinned, "muted": scope.muted, "edited": list(scope.wording)}
-    return [
-        Lesson(
-            hit,
-            [state for state, members in groups.items() if at in members]
-            + (["faded"] if scope.faded[at] else []),
-            [entries[thread] for thread in dict.fromkeys(threads[at])],
-        )
-        for at, hit in cite(scope, threads).items()
-    ]
+def is_in_force_lesson(rule: PlaybookRule) -> bool:
+    """Seeds and standards are rules too, but people read those in their own files."""
+    return rule.state == "active" and rule.kind in ("learned", "lesson", "added")
 
 
-def decide(writer: Writer, lesson: Lesson, action: Action, text: str = "") -> None:
+def find_rule(settings: Settings, project: str, id_: str) -> PlaybookRule:
+    """Any thread's lesson can be named, though only the most asked for are listed."""
+    id_ = id_.strip().lower().removeprefix(RULE_PREFIX)
+
+    def read(scopes: list[Lessons]) -> list[PlaybookRule]:
+        found = []
+        for scope in (scope for scope in scopes if scope.index.project == project):
+            found += [rule for rule in read_playbook(scope, with_faded=True) if rule.id == id_]
+            found += [lesson_rule(scope, position, "proposal") for position in scope.with_id(id_)]
+        return found
+
+    with open_knowledge(settings, project) as knowledge:
+        if not (found := knowledge.consistently(read)):
+            raise UsageError(
+                f"{project} has no lesson `{id_}`; `kb-builder lessons --all` lists them"
+            )
+    return found[0]
+
+
+def add(writer: Writer, text: str, paths: Sequence[str], languages: Sequence[str]) -> str:
+    """Returns the new rule's id."""
+    key = rule_key(text)
+    rule = Entry(
+        id=f"rule:{key}",
+        kind="rule",
+        rule_id=key,
+        text=text,
+        origin=ADDED,
+        language=" ".join(languages),
+        created_at=datetime.now(UTC),
+        learning=Learning(paths=tuple(paths)),
+    )
+    writer.upsert([rule])
+    return key
+
+
+def decide(writer: Writer, rule: PlaybookRule, action: Action, text: str = "") -> None:
+    """A decision lasts while what it is about does: the rule, or one of a lesson's threads."""
+    is_lesson = rule.kind == "lesson"
     decision = Entry(
-        id=f"{action}:{lesson.id}",
+        id=f"{action}:{rule.id}",
         kind="curation",
         category=action,
         text=text,
-        keys=tuple(thread.id for thread in lesson.threads),
+        rule_id="" if is_lesson else rule.id,
+        keys=rule.replaces if is_lesson else (rule.entry_id,),
         created_at=datetime.now(UTC),
     )
     writer.upsert([decision])
     replaced = ("edit",) if action == "edit" else ("pin", "mute")
-    earlier = (one for one in _decisions(writer, lesson) if one.category in replaced)
+    earlier = (one for one in _decisions(writer, rule) if one.category in replaced)
     writer.delete(one.id for one in earlier if one.id != decision.id)
 
 
-def reset(writer: Writer, lesson: Lesson) -> int:
-    return writer.delete(one.id for one in _decisions(writer, lesson))
+def reset(writer: Writer, rule: PlaybookRule) -> int:
+    return writer.delete(one.id for one in _decisions(writer, rule))
 
 
-def _decisions(writer: Writer, lesson: Lesson) -> list[Entry]:
-    return [one for one in writer.entries("curation") if lesson.hit.id in one.keys]
+def _decisions(writer: Writer, rule: PlaybookRule) -> list[Entry]:
+    ids = {decision.entry_id for decision in rule.decisions}
+    return [
+        one
+        for one in writer.entries("curation")
+        if one.id in ids or (rule.kind == "lesson" and rule.entry_id in one.keys)
+    ]

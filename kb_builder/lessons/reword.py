@@ -1,33 +1,32 @@
 """Asking the model to state a lesson as one rule. It may only say what the threads say."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from importlib import resources
 
 from pydantic import BaseModel
 
 from cr_core.knowledge.embedding.embedder import Embedder, load_embedder
+from cr_core.knowledge.entry import Entry
 from cr_core.llm.client import model_client
 from cr_core.llm.prompt import Prompt
 from cr_core.settings import Settings
 from cr_core.text.words import own_words
-from kb_builder.lessons.curate import Lesson
+from kb_builder.learning.writing import invented_names
 
 _COMMENTS, _COMMENT_CHARS, _RULE_CHARS = 6, 400, 300
 _MIN_LIKENESS = 0.45
-_NAME = re.compile(r"\w*(?:[a-z][A-Z]|[A-Za-z]_|\d)\w*|(?<=`)\w+", re.ASCII)
 
 
 class Rewording(BaseModel):
     rule: str
 
 
-def reworded(settings: Settings, lessons: Sequence[Lesson]) -> list[str | None]:
-    """Each lesson's new wording, or None where the answer strayed from its threads."""
+def reworded(settings: Settings, lessons: Sequence[Sequence[Entry]]) -> list[str | None]:
+    """Given each lesson's threads: its new wording, or None where the answer strayed from them."""
     comments = [
-        [own_words(thread.text)[:_COMMENT_CHARS] for thread in lesson.threads[:_COMMENTS]]
-        for lesson in lessons
+        [own_words(thread.text)[:_COMMENT_CHARS] for thread in threads[:_COMMENTS]]
+        for threads in lessons
     ]
     rules, embedder = asyncio.run(_ask(settings, comments)), load_embedder(settings)
     return [
@@ -46,8 +45,7 @@ async def _ask(settings: Settings, comments: list[list[str]]) -> list[str]:
 
 
 def _is_faithful(rule: str, comments: list[str], embedder: Embedder) -> bool:
-    said = " ".join(comments).lower()
-    if not 0 < len(rule) <= _RULE_CHARS or any(n.lower() not in said for n in _NAME.findall(rule)):
+    if not 0 < len(rule) <= _RULE_CHARS or invented_names(rule, " ".join(comments)):
         return False
     vectors = embedder.embed([rule, *comments])
     return bool(embedder.card.likeness((vectors[1:] @ vectors[0]).max()) >= _MIN_LIKENESS)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 
-from cr_core.errors import Error, ExitCode, GitLabError
+from cr_core.errors import Error, ExitCode, GitLabError, ModelError, UsageError
 from cr_core.gitlab.client import GitLab
 from cr_core.knowledge.writer import Changes, Writer, open_writer
 from cr_core.runtime.progress import progress
 from cr_core.settings import Settings
+from kb_builder.learning import DEFAULT_THREADS
 from kb_builder.refresh import gitlab as history
 from kb_builder.refresh.cursor import Cursor
 from kb_builder.refresh.gitlab import PastMergeRequest
@@ -35,6 +36,7 @@ class RefreshOptions:
     since: datetime | None
     reread: bool
     reviewer_accounts: frozenset[str]
+    learn_minutes: float = 0  # for all projects together
 
     @cached_property
     def earliest(self) -> datetime:
@@ -55,11 +57,14 @@ def refresh(
         log.info("%s: %d projects have merge requests to read", group, len(active))
         paths |= {project.lower(): project for project in active}
     failures: dict[str, Error] = {}
+    learning_left = 60 * options.learn_minutes if settings.model_url else 0
     for index, project in enumerate(paths.values()):
         if index and time.monotonic() >= deadline:
             raise OutOfTime
         try:
-            _refresh_project(settings, gitlab, project, options, deadline)
+            # Each project leaves those after it their share of the time for learning.
+            seconds = min(learning_left, deadline - time.monotonic()) / (len(paths) - index)
+            learning_left -= _refresh_project(settings, gitlab, project, options, deadline, seconds)
         except Error as error:
             if len(paths) == 1 or isinstance(error, OutOfTime):
                 raise
@@ -72,8 +77,14 @@ def refresh(
 
 
 def _refresh_project(
-    settings: Settings, gitlab: GitLab, project: str, options: RefreshOptions, deadline: float
-) -> None:
+    settings: Settings,
+    gitlab: GitLab,
+    project: str,
+    options: RefreshOptions,
+    deadline: float,
+    learning_seconds: float,
+) -> float:
+    """Returns the seconds that learning took."""
     stop: Error | None = None
     with working_store(settings, project) as store, open_writer(store, project) as writer:
         run = _Run(gitlab, writer, options)
@@ -83,6 +94,10 @@ def _refresh_project(
             if not run.has_saved:
                 raise
             stop = error  # the pages before it are still indexed and published
+        started = time.monotonic()
+        if not stop and (seconds := min(learning_seconds, deadline - started)) > 0:
+            _learn(store, writer, seconds)
+        spent = time.monotonic() - started
     if run.untrusted:
         log.warning(
             "%s: ignored findings posted by %s; if cr-job posts as one of them, run again with "
@@ -94,6 +109,21 @@ def _refresh_project(
     print(f"{project}: {read if run.count else 'nothing new'}", flush=True)
     if stop:
         raise stop
+    return spent
+
+
+def _learn(settings: Settings, writer: Writer, seconds: float) -> None:
+    """The history matters more than the playbook, so a model that fails does not fail the run."""
+    from kb_builder.learning.run import learn  # loads scipy and the model's client
+
+    try:
+        learned = learn(settings, writer, DEFAULT_THREADS, seconds)
+        if learned.failure:
+            raise learned.failure
+    except (ModelError, UsageError) as error:
+        log.warning("%s: learning stopped, and goes on in the next run: %s", writer.project, error)
+    else:
+        log.info("%s: %s", writer.project, learned)
 
 
 class _Run:

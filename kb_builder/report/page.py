@@ -5,7 +5,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from kb_builder.report.statistics import MIN_DISMISSING_MRS, Statistics, percent
 
 
-def render_page(statistics: Statistics) -> str:
+def page_templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("kb_builder.report", "."),
         autoescape=True,
@@ -15,5 +15,9 @@ def render_page(statistics: Statistics) -> str:
     )
     templates.filters |= {"percent": percent, "grouped": "{:,}".format}
     templates.tests["web_address"] = lambda url: (url or "").startswith(("https://", "http://"))
-    page = templates.get_template("page.html")
+    return templates
+
+
+def render_page(statistics: Statistics) -> str:
+    page = page_templates().get_template("page.html")
     return page.render(stats=statistics, min_dismissing_mrs=MIN_DISMISSING_MRS)

@@ -61,6 +61,17 @@ class Chat:
         """What a Verification asks about."""
         return self.prompt.rpartition(FINDING_HEADING)[2]
 
+    @property
+    def items(self) -> list[str]:
+        """The numbered comments, pairs or excerpts of a question of `kb-builder learn`."""
+        return re.split(r"(?m)^\d+\. ", self.body["messages"][-1]["content"])[1:]
+
+    @property
+    def conventions(self) -> list[str]:
+        """The rules that a Breaches question lists."""
+        listed = self.prompt.partition("## The team's conventions\n")[2]
+        return re.findall(r"(?m)^\d+\. (.*)", listed)
+
     @cached_property
     def diff_lines(self) -> list[DiffLine]:
         """The listing of the changed files. A removed line has the number of the next line."""
@@ -82,6 +93,24 @@ class Chat:
     def files(self) -> list[str]:
         """The files whose diff is shown."""
         return list(dict.fromkeys(line.file for line in self.diff_lines))
+
+
+def _comment(item: str) -> str:
+    return json.JSONDecoder().raw_decode(item)[0]
+
+
+# A model with no ideas of its own: a concern is the comment, and a rule the first of its comments.
+_LEARNING = {
+    "Concerns": lambda chat: {
+        "concerns": [{"n": n, "ask": _comment(item)} for n, item in enumerate(chat.items, 1)]
+    },
+    "WrittenRule": lambda chat: {
+        "threads": list(range(1, len(chat.items) + 1)),
+        "rule": _comment(chat.items[0]),
+    },
+    "Twins": lambda chat: {"same": []},
+    "Replay": lambda chat: {"breaks": []},
+}
 
 
 def tokenize(text: str) -> list[str]:
@@ -106,6 +135,7 @@ class ModelServer(Server):
         self._running = 0
         self._planted: list[tuple[str, dict]] = []
         self._verdicts: list[tuple[str, dict]] = []
+        self._enforced: list[tuple[str, str, str]] = []
         self._blocks: set[int] = set()
 
     @property
@@ -123,10 +153,25 @@ class ModelServer(Server):
     def judge(self, text, verdict, **fields) -> None:
         self._verdicts.append((text, {"verdict": verdict, **fields}))
 
+    def enforce(self, rule_text, code_text, message="Please change this.") -> None:
+        """A new line that holds `code_text` breaks each listed rule that holds `rule_text`."""
+        self._enforced.append((rule_text, code_text, message))
+
+    def _breaches(self, chat: Chat) -> list[dict]:
+        return [
+            {"rule": number, "file": line.file, "line": line.number, "quote": line.text.strip()}
+            | {"message": message, "is_broken": True, "suggestion": None}
+            for number, rule in enumerate(chat.conventions, 1)
+            for rule_text, code_text, message in self._enforced
+            for line in chat.diff_lines
+            if rule_text in rule and line.sign == "+" and code_text in line.text
+        ]
+
     def forget(self) -> None:
         """Drop what was planted and judged."""
         self._planted.clear()
         self._verdicts.clear()
+        self._enforced.clear()
 
     def review(self, chat: Chat) -> dict:
         if chat.schema == "Verification":
@@ -137,6 +182,10 @@ class ModelServer(Server):
                 others = (line.text for line in chat.diff_lines if line.text not in chat.finding)
                 answer["evidence"] = [text for text in others if len(text.strip()) > 5][:3]
             return answer | judged
+        if chat.schema in _LEARNING:
+            return _LEARNING[chat.schema](chat)
+        if chat.schema == "Breaches":
+            return {"breaches": self._breaches(chat)}
         assert chat.schema == "Findings", f"set `respond` to answer the schema {chat.schema}"
         findings = [
             {

@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 import numpy as np
 
 from cr_core.comments.substance import has_content
+from cr_core.knowledge.build.playbook import assemble
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard
-from cr_core.knowledge.entry import Entry
+from cr_core.knowledge.entry import DERIVED, Entry
 from cr_core.knowledge.store import layout
 from cr_core.knowledge.store.backends import FORMAT, Names
 from cr_core.knowledge.store.identifier_terms import key_terms
@@ -80,9 +81,10 @@ def build_index(
     """Write a generation from entries in time order, and return the head that makes it live."""
     from cr_core.knowledge.build.links import link  # loads scipy, which reading never needs
 
-    if decisions := [entry for entry in entries if entry.kind == "curation"]:
-        vectors = vectors[np.array([entry.kind != "curation" for entry in entries], bool)]
-        entries = [entry for entry in entries if entry.kind != "curation"]
+    playbook = layout.PLAYBOOK.dump_json(assemble(entries), exclude_defaults=True)
+    decisions = [entry for entry in entries if entry.kind == "curation"]
+    vectors = vectors[np.array([entry.kind not in DERIVED for entry in entries], bool)]
+    entries = [entry for entry in entries if entry.kind not in DERIVED]
     columns = _columns(entries)
     tables = _postings(entries, columns["pool"])
     speaks = np.array([e.kind == "thread" and _stands_alone(e.text) for e in entries], bool)
@@ -97,6 +99,11 @@ def build_index(
         )
         database.put(names.tables, rows)
 
+    def put_in_parts(table: str, content: bytes | memoryview) -> int:
+        starts = range(0, len(content), MAX_VALUE_BYTES)
+        put(table, (bytes(content[at : at + MAX_VALUE_BYTES]) for at in starts))
+        return len(starts)
+
     for table, postings in tables.items():
         pages = paginate(postings)
         arrays[table] = np.array([page["term"][0] for page in pages], "<u4")
@@ -105,8 +112,6 @@ def build_index(
     put("entry", (text.encode() for text in shown))
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, columns=columns, **arrays)
-    parts = range(0, packed.tell(), MAX_VALUE_BYTES)
-    put("arrays", (bytes(packed.getbuffer()[at : at + MAX_VALUE_BYTES]) for at in parts))
     vector_rows = (
         Row(row_key(generation, "vector", at), b"", vectors[at, 1].tolist(), generation, pool, at)
         for at, pool in enumerate(columns["pool"].tolist())
@@ -119,7 +124,8 @@ def build_index(
         model=card,
         written_at=datetime.now(UTC),
         counts=Counter(entry.kind for entry in entries),
-        array_parts=len(parts),
+        array_parts=put_in_parts("arrays", packed.getbuffer()),
+        playbook_parts=put_in_parts("playbook", playbook),
         curation=_anchored(decisions, entries),
     )
     return Row(layout.HEAD_KEY, head.model_dump_json().encode(), generation=generation)
@@ -132,7 +138,7 @@ def _columns(entries: Sequence[Entry]) -> Array:
             Pool.of(entry.kind),
             entry.known_since,
             int(entry.created_at.timestamp()) if entry.created_at else 0,
-            mrs.setdefault(_occasion(entry), len(mrs)) if entry.kind == "thread" else 0,
+            mrs.setdefault(entry.occasion, len(mrs)) if entry.kind == "thread" else 0,
             layout.OUTCOMES[entry.outcome],
             file_type(entry.path, entry.language),
             0,
@@ -141,11 +147,6 @@ def _columns(entries: Sequence[Entry]) -> Array:
         for entry in entries
     ]
     return np.array(rows, layout.COLUMNS)
-
-
-def _occasion(thread: Entry) -> object:
-    """Its MR. Shared threads come from several projects, whose numbers overlap."""
-    return thread.id if thread.mr is None else (thread.url.partition("/-/")[0], thread.mr)
 
 
 def _postings(entries: Sequence[Entry], pools: Array) -> dict[str, Array]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from cr_core.knowledge.entry import SHIPPED, Entry
 from cr_core.knowledge.hits import Hit, Link
-from cr_core.knowledge.search.lessons import MIN_MRS, Lessons
+from cr_core.knowledge.search.lessons import Lessons
 from cr_core.knowledge.store.layout import Pool
+from cr_core.playbook.rule import MIN_MRS
 
 _MAX_SOURCES = 3
 _THREAD_LINES = 3

@@ -11,8 +11,8 @@ import numpy as np
 
 from cr_core.knowledge.store.index import Index
 from cr_core.knowledge.store.layout import RELATED, SAME, SIMILAR, Array, Pool, term_id
+from cr_core.playbook.rule import MIN_MRS
 
-MIN_MRS = 3
 MIN_WORDS = 2  # "Same here" and "typo" teach nothing
 _YEAR = 365.25 * 86400
 _HALF_LIFE_YEARS = 1.5

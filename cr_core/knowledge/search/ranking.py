@@ -9,10 +9,11 @@ import numpy as np
 
 from cr_core.knowledge.embedding.embedder import Vectors
 from cr_core.knowledge.entry import SHARED
-from cr_core.knowledge.search.lessons import MIN_MRS, SILENCE_PENALTY, Lessons
+from cr_core.knowledge.search.lessons import SILENCE_PENALTY, Lessons
 from cr_core.knowledge.search.query import Query
 from cr_core.knowledge.store.layout import SAME, Array, Pool
 from cr_core.knowledge.store.postings import Matches, rarity
+from cr_core.playbook.rule import MIN_MRS
 
 _CANDIDATES = 24  # each of new threads, old ones and seeds, to compare window by window
 _WINDOW_LINES = 12

@@ -11,9 +11,10 @@ from cr_core.errors import KnowledgeError
 from cr_core.knowledge.embedding.embedder import Vectors
 from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.store.backends import check_format, names_of
-from cr_core.knowledge.store.layout import HEAD_KEY, Array, Head, Pool, row_key
+from cr_core.knowledge.store.layout import HEAD_KEY, PLAYBOOK, Array, Head, Pool, row_key
 from cr_core.knowledge.store.milvus import Database
 from cr_core.knowledge.store.postings import Postings
+from cr_core.playbook.rule import PlaybookRule
 
 
 class IncompleteIndex(KnowledgeError):
@@ -69,6 +70,11 @@ class Index:
         values = map(Entry.model_validate_json, self._rows("entry", missing))
         self._entries.update(zip(missing, values, strict=True))
         return self._entries
+
+    def playbook(self) -> list[PlaybookRule]:
+        """Whatever `known_at`."""
+        parts = self._rows("playbook", range(self.head.playbook_parts))
+        return PLAYBOOK.validate_json(b"".join(parts)) if parts else []
 
     def postings(self, table: str, queries: Sequence[Array]) -> Postings:
         terms = np.concatenate(queries)

@@ -13,15 +13,17 @@ from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from cr_core.errors import KnowledgeError
 from cr_core.knowledge.embedding.embedder import ModelCard
 from cr_core.knowledge.entry import SHARED, DocumentKind
+from cr_core.playbook.rule import PlaybookRule
 from cr_core.text.languages import LANGUAGE_NAMED, LANGUAGES
 
 Array = NDArray[Any]
 HEAD_KEY = "head"
+PLAYBOOK = TypeAdapter(list[PlaybookRule], config=ConfigDict(defer_build=True))
 WINDOW_TOKENS = 48  # of code, on both sides of a dense search
 # The least strength, in percent, of a link between threads with related, similar or equal concerns.
 RELATED, SIMILAR, SAME = 32, 41, 47
@@ -75,6 +77,7 @@ class Head(BaseModel):
     written_at: datetime
     counts: dict[str, int]
     array_parts: int
+    playbook_parts: int = 0
     curation: list[Curation]
 
 

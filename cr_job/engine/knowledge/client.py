@@ -8,6 +8,7 @@ from cr_core.comments.markers import FindingMarker
 from cr_core.errors import GitLabError, KnowledgeError
 from cr_core.git.diff import FileDiff
 from cr_core.knowledge.hits import Facts, Hit, Precedent
+from cr_core.playbook.rule import PlaybookRule
 from cr_job.domain.options import Options
 from cr_job.domain.steps import Steps
 from cr_job.engine.background import BackgroundThread
@@ -20,6 +21,7 @@ class KnowledgeClient:
     def __init__(self, source: KnowledgeSource, options: Options, steps: Steps) -> None:
         self._source, self._options, self._steps = source, options, steps
         self._thread = BackgroundThread()
+        self._playbook: list[PlaybookRule] | None = None
 
     def start(self) -> None:
         self._source.open(self._options)
@@ -30,8 +32,10 @@ class KnowledgeClient:
     async def search(self, diffs: Sequence[Sequence[FileDiff]], limit: int) -> list[list[Hit]]:
         return await self._ask([list[Hit]() for _ in diffs], "search", diffs, limit)
 
-    async def top_lessons(self, limit: int) -> list[Hit]:
-        return await self._ask(list[Hit](), "top_lessons", limit)
+    async def playbook(self) -> list[PlaybookRule]:
+        if self._playbook is None:
+            self._playbook = await self._ask(list[PlaybookRule](), "playbook")
+        return self._playbook
 
     async def precedents(self, findings: Sequence[FindingMarker]) -> list[Precedent]:
         none = [Precedent(None, []) for _ in findings]

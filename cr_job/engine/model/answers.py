@@ -1,4 +1,4 @@
-"""The two answers that the model gives. Field order is the order in which it thinks."""
+"""The answers that the model gives. Field order is the order in which it thinks."""
 
 from typing import Annotated, Literal
 
@@ -11,6 +11,7 @@ from cr_job.domain.review_state import Need
 from cr_job.team.config import Lowered
 
 MOST_FINDINGS = 12  # in one answer, or a small model may never stop; a full list is continued
+MOST_BREACHES = 20
 MOST_CITATIONS = 3
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
@@ -52,6 +53,20 @@ class Findings(BaseModel):
         ):
             raise ValueError("it does not say what was checked")
         return checked
+
+
+class Breach(BaseModel):
+    rule: int
+    file: Text
+    line: int
+    quote: str
+    message: Text
+    is_broken: bool = True  # a second thought, once the message is written
+    suggestion: str | None = None
+
+
+class Breaches(BaseModel):
+    breaches: list[Breach] = Field(json_schema_extra={"maxItems": MOST_BREACHES})
 
 
 class Verification(BaseModel):

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from cr_core.knowledge.hits import Hit, Link
 from cr_core.llm.client import ServedModel
+from cr_core.playbook.rule import PlaybookRule
 from cr_core.text.words import content_words
 from cr_job.domain.hunks import KeyedHunk
 from cr_job.engine.inputs import ReviewInputs
@@ -19,9 +21,9 @@ from cr_job.engine.model.served_models import ServedModels
 from cr_job.text.token_limits import within
 
 NOTES_PER_UNIT = 8
-TOP_LESSONS = 8
 SMALLEST_UNIT_TOKENS = 50  # halving a smaller one makes no room
 
+_Text = TypeVar("_Text", Hit, PlaybookRule)
 Assignment = tuple[ServedModel, PromptInputs]
 
 
@@ -32,7 +34,7 @@ def new_prompts(inputs: ReviewInputs, budget: Budget, paths: Sequence[str]) -> P
         for rule in inputs.rules.for_model(paths)
         if not rule.model and all(map(rule.applies_to, paths))
     ]
-    return Prompts(inputs.change, inputs.config, budget, inputs.accepted, rules)
+    return Prompts(inputs, budget, rules)
 
 
 async def assign(
@@ -50,19 +52,17 @@ async def assign(
         units = pack(hunks, room)
         if budget.depth == "deep" and len(units) > 1:
             units += overview(hunks, room)
-    lessons, hits, surroundings = await asyncio.gather(
-        inputs.knowledge.top_lessons(TOP_LESSONS),
+    hits, surroundings = await asyncio.gather(
         inputs.knowledge.search([unit.files for unit in units], NOTES_PER_UNIT),
         reader.surroundings(units),
     )
-    prompts.add_lessons(lessons)
-    in_prefix = {lesson.text for lesson in prompts.lessons}
     specs = _read_specs(inputs.options.specs)
     assignments: list[Assignment] = []
     for unit, found, code in zip(units, hits, surroundings, strict=True):
         rules = [r for r in inputs.rules.for_model(unit.paths) if r not in prompts.common_rules]
-        notes = within(budget.notes, (hit for hit in found if hit.text not in in_prefix), note_text)
-        notes = within(spec_tokens, _by_relevance(specs, unit), note_text) + notes
+        # What the team keeps asking for is in the playbook, which is checked by itself.
+        notes = within(budget.notes, (hit for hit in found if hit.kind != "lesson"), note_text)
+        notes = within(spec_tokens, by_relevance(specs, unit), note_text) + notes
         shown = PromptInputs(unit, [rule for rule in rules if not rule.model], notes, code)
         assignments += [(member, shown) for member in models.members]
         for name, specialist in models.specialists.items():
@@ -100,12 +100,12 @@ def _read_specs(paths: Sequence[Path]) -> list[Hit]:
     ]
 
 
-def _by_relevance(specs: Sequence[Hit], unit: Unit) -> list[Hit]:
-    """A word counts for less the more sections have it."""
-    if not specs:
+def by_relevance(texts: Sequence[_Text], unit: Unit) -> list[_Text]:
+    """A word counts for less the more of the texts have it."""
+    if not texts:
         return []
     wanted = set(content_words(" ".join(hunk.text for file in unit.files for hunk in file.hunks)))
-    shared = [wanted.intersection(content_words(spec.text)) for spec in specs]
+    shared = [wanted.intersection(content_words(one.text)) for one in texts]
     weight = {word: 1 / sum(word in words for words in shared) for word in set().union(*shared)}
     scores = [sum(weight[word] for word in sorted(words)) for words in shared]
-    return [specs[index] for index in sorted(range(len(specs)), key=lambda i: -scores[i])]
+    return [texts[index] for index in sorted(range(len(texts)), key=lambda i: -scores[i])]

@@ -32,6 +32,11 @@ class Budget:
     def verifier_rounds(self) -> int:
         return {"fast": 0, "standard": 1, "deep": 2}[self.depth]
 
+    @property
+    def check_questions(self) -> int:
+        """For one unit."""
+        return {"fast": 0, "standard": 4, "deep": 8}[self.depth]
+
     def share(self, most: int) -> int:
         """An allowance of `most` tokens, less in proportion where the context is under 20k."""
         tokens = most * (2 if self.depth == "deep" else 1)
@@ -53,6 +58,15 @@ class Budget:
     def look_ups(self) -> int:
         """For one round."""
         return self.share(2000)
+
+    @property
+    def verifier_look_ups(self) -> int:
+        return self.share(1000)
+
+    @property
+    def playbook(self) -> int:
+        """For one question."""
+        return self.share(3000)
 
     @property
     def trace(self) -> int:

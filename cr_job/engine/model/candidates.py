@@ -1,7 +1,7 @@
 """The model's findings on one change: fresh ones, and those carried from earlier reviews."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +22,7 @@ class Candidate:
     evidence_files: list[str] = field(default_factory=list)
     dismissal: Source | None = None
     precedents: Sequence[str] = ()  # similar findings that the team acted on
+    was_refuted_without_evidence: bool = False
     is_fresh: bool = True
     is_settled: bool = False  # this run has dealt with it
 
@@ -58,6 +59,10 @@ class Candidates:
 
     def clear(self) -> None:
         self._candidates.clear()
+
+    def drop(self, is_obsolete: Callable[[Finding], bool]) -> None:
+        for in_file in self._candidates.values():
+            in_file[:] = (one for one in in_file if not is_obsolete(one.finding))
 
     def carry(self, remembered: CarriedFinding, same_hunk_only: bool) -> None:
         """Take a finding over at the place where its code is now, unless that code is gone."""

@@ -44,7 +44,11 @@ class CodeReader:
                 return [Surroundings()] * len(units)
 
     async def look_up(
-        self, needs: Sequence[Need], earlier: Sequence[LookUp], shown: Iterable[CodeRow]
+        self,
+        needs: Sequence[Need],
+        earlier: Sequence[LookUp],
+        shown: Iterable[CodeRow],
+        tokens: int,
     ) -> list[LookUp]:
         """Answers to those needs that are not among the `earlier` ones."""
         answered = {one.need for one in earlier}
@@ -55,7 +59,7 @@ class CodeReader:
         with self._steps.timed("look-up"):
             try:
                 return await self._thread.run(
-                    lambda: self._tracer.look_ups.answer(needs, seen, self._budget.look_ups)
+                    lambda: self._tracer.look_ups.answer(needs, seen, tokens)
                 )
             except READ_ERRORS as error:
                 self._steps.note("look-up", "degraded", str(error))

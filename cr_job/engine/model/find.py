@@ -63,7 +63,7 @@ class Finder:
         parts = await fit(self._models, self._prompts, (model, shown))
         for part in parts:
             self.expect(part if isinstance(part, Unit) else part.unit)
-        self._answered(shown.unit)
+        self.answered(shown.unit)
         answers = await asyncio.gather(*(self._ask(model, part, splits) for part in parts))
         return [found for answer in answers for found in answer]
 
@@ -72,7 +72,7 @@ class Finder:
     ) -> list[UnitFindings]:
         if isinstance(shown, Unit):
             line = shown.pieces[0].lines[0].number
-            self._fail(shown, f"line {line}, with the team's rules, is too long for the context")
+            self.fail(shown, f"line {line}, with the team's rules, is too long for the context")
             return []
         unit = shown.unit
         try:
@@ -80,11 +80,11 @@ class Finder:
         except ModelError as error:
             halves = unit.halves() if isinstance(error, TooLong) and splits < MAX_SPLITS else None
             if not halves:
-                self._fail(unit, str(error))
+                self.fail(unit, str(error))
                 return []
             for half in halves:
                 self.expect(half)
-            self._answered(unit)
+            self.answered(unit)
             again = (self.review(model, shown.about(half), splits + 1) for half in halves)
             return [found for answer in await asyncio.gather(*again) for found in answer]
         found, failure = UnitFindings(shown), ""
@@ -95,20 +95,24 @@ class Finder:
         except ModelError as error:
             failure = str(error)
         if failure := self._keep_unplaced(found) or failure:
-            self._fail(unit, failure)
+            self.fail(unit, failure)
         else:
-            self._answered(unit)
+            self.answered(unit)
         return [found]
 
     async def _follow_up(self, model: ServedModel, found: UnitFindings, answer: Findings) -> None:
         """Ask on while the model wants code, has misquoted, or has more to say than fitted."""
-        searches, continuations, requotes = self._models.budget.finder_rounds, MAX_CONTINUATIONS, 1
+        budget = self._models.budget
+        searches, continuations, requotes = budget.finder_rounds, MAX_CONTINUATIONS, 1
         while True:
-            known = len(found.candidates)
+            known = {one.finding.message for one in found.candidates}
             self._record(model, found, answer)
             shown, needs = found.shown, answer.need if searches else []
-            look_ups = await self._reader.look_up(needs, shown.look_ups, shown.rows)
-            goes_on = continuations > 0 and len(found.candidates) - known >= MOST_FINDINGS
+            look_ups = await self._reader.look_up(
+                needs, shown.look_ups, shown.rows, budget.look_ups
+            )
+            new = {one.finding.message for one in found.candidates} - known
+            goes_on = continuations > 0 and len(new) >= MOST_FINDINGS
             misquoted = found.misquoted if requotes else []
             if not (look_ups or goes_on or misquoted):
                 return
@@ -125,15 +129,15 @@ class Finder:
 
     def _record(self, model: ServedModel, found: UnitFindings, answer: Findings) -> None:
         shown, placed = found.shown, []
-        notes = (*self._prompts.lessons, *shown.notes)
         rules = (*self._prompts.common_rules, *shown.rules)
         for claim in (claim for claim in answer.findings if claim.message):
-            finding = unplaced_finding(claim, model.name, found.conversation, notes)
+            finding = unplaced_finding(claim, model.name, found.conversation, shown.notes)
             hunks = self._candidates.hunks_of.get(finding.file, [])
             places = placed_findings(finding, claim, shown, hunks, rules)
             placed += places
             if not (places or _is_among(finding, found.misquoted)):
                 found.misquoted.append(finding)
+                self._models.reliability.count(is_backed=False)
         found.candidates = list(dict.fromkeys(found.candidates + self._candidates.add(placed)))
         standing = [candidate.finding for candidate in found.candidates]
         found.misquoted = [one for one in found.misquoted if not _is_among(one, standing)]
@@ -155,10 +159,10 @@ class Finder:
                 failure = f"a {finding.severity} finding could not be placed: {NOT_PLACED}"
         return failure
 
-    def _answered(self, unit: Unit) -> None:
+    def answered(self, unit: Unit) -> None:
         self.unanswered.subtract(keyed.key for keyed in unit.hunks)
 
-    def _fail(self, unit: Unit, cause: str) -> None:
+    def fail(self, unit: Unit, cause: str) -> None:
         self._inputs.steps.note("find", "failed", cause)
         self.failures.update((keyed.key, redact(cause)) for keyed in unit.hunks)
 

@@ -72,10 +72,10 @@ class VerifierInputs:
 
     @property
     def unseen_trace(self) -> list[Snippet]:
-        """The finding's trace, less the lines that the unit shows already."""
+        """Its trace, less what the unit shows. A minor finding is not worth the tokens."""
         seen = {(row.file, row.number, row.text) for row in self.shown.rows}
         parts = []
-        for snippet in self.finding.trace:
+        for snippet in self.finding.trace if self.finding.must_fix else ():
             lines = {row.number: row.text for row in snippet_rows([snippet])}
             new = (n for n, text in lines.items() if (snippet.file, n, text) not in seen)
             for run in consecutive(new):

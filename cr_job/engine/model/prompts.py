@@ -9,22 +9,22 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from cr_core.git.diff import FileDiff
 from cr_core.knowledge.hits import Hit
 from cr_core.llm.prompt import Prompt, estimate_tokens
+from cr_core.playbook.rule import PlaybookRule
 from cr_core.secrets import redact
 from cr_job.context.lookups import MOST_NEEDS
-from cr_job.domain.change import Change
 from cr_job.domain.review import Finding
+from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.budget import Budget
 from cr_job.engine.model.listing import changed_file, path_list, references
 from cr_job.engine.model.prompt_inputs import PromptInputs, VerifierInputs
 from cr_job.rules import Rule
-from cr_job.team.accepted import Accepted
-from cr_job.team.config import Config
-from cr_job.team.guidelines import load_guidelines
+from cr_job.team.guidelines import background
 from cr_job.text.markdown import fenced, one_line
 from cr_job.text.token_limits import shorten, within
 
 TEMPLATES = Path(__file__).with_name("templates")
 COMMENT_TOKENS = 90
+RULE_TOKENS = 300
 REMINDER_TOKENS = 40  # of a finding that the model has already reported
 _LANGUAGES = {
     "en": "English", "zh": "Simplified Chinese", "zh-cn": "Simplified Chinese",
@@ -36,7 +36,7 @@ _BOILERPLATE = re.compile(
     r"(?s:<!--.*?-->)|!\[[^]\n]*]\([^)\n]*\)|^(?:[\w-]+-(?:by|on)|Change-Id): .*|^\s*- \[ ] .*",
     re.MULTILINE | re.IGNORECASE,
 )
-_COMMENT_KINDS = ("seed", "thread", "lesson", "change")
+_COMMENT_KINDS = ("seed", "thread", "change")
 
 
 def _brief(finding: Finding) -> str:
@@ -65,25 +65,17 @@ def _render(name: str, **values: object) -> str:
 
 
 class Prompts:
-    def __init__(
-        self,
-        change: Change,
-        config: Config,
-        budget: Budget,
-        accepted: Sequence[Accepted],
-        common_rules: Sequence[Rule],
-    ) -> None:
+    def __init__(self, inputs: ReviewInputs, budget: Budget, common_rules: Sequence[Rule]) -> None:
+        change, config, accepted = inputs.change, inputs.config, inputs.accepted
         self.common_rules = common_rules
-        self.lessons: Sequence[Hit] = ()
         self._starts: dict[PromptInputs, str] = {}
-        self._lesson_tokens = budget.share(350)
         self._language = _LANGUAGES.get(config.language.replace("_", "-"), config.language)
         self._project = {
             "depth": budget.depth,
             "language": self._language,
             "most_needs": MOST_NEEDS,
             "description": shorten(config.description.strip(), budget.share(300)),
-            "guidelines": load_guidelines(change.policy, config, budget.share(600)),
+            "guidelines": background(inputs.guidelines, config, budget.share(600)),
             "accepted": within(budget.share(400), (one.text for one in accepted if not one.path)),
             "rules": common_rules,
         }
@@ -93,17 +85,11 @@ class Prompts:
             intent=shorten(intent.strip(), budget.share(350)),
             files=_file_list(change.files, budget.share(1200)),
         )
-        self._system = _render("system", **self._project, lessons=())
+        self._system = _render("system", **self._project)
 
     @property
     def fixed_tokens(self) -> int:
-        return estimate_tokens(self._system + self._change) + self._lesson_tokens
-
-    def add_lessons(self, lessons: Sequence[Hit]) -> None:
-        self.lessons = within(self._lesson_tokens, lessons, _lesson_text)
-        self._system = _render(
-            "system", **self._project, lessons=[*map(_lesson_text, self.lessons)]
-        )
+        return estimate_tokens(self._system + self._change)
 
     def find(self, shown: PromptInputs) -> Prompt:
         return self._ask(shown, "find", rules_only=shown.rules_only)
@@ -124,6 +110,9 @@ class Prompts:
             may_search=may_search,
         )
 
+    def check(self, shown: PromptInputs, rules: Sequence[PlaybookRule]) -> Prompt:
+        return self._ask(shown, "check", rules=[*map(rule_text, rules)], language=self._language)
+
     def verify(self, question: VerifierInputs) -> Prompt:
         return self._ask(
             question.shown,
@@ -141,7 +130,7 @@ class Prompts:
         """What the team itself wrote for this prompt, as against what the merge request says."""
         rules = _render("rules", rules=shown.rules)
         project = _render("project", **self._project)
-        return "\n".join([project, rules, *map(note_text, (*self.lessons, *shown.notes))])
+        return "\n".join([project, rules, *map(note_text, shown.notes)])
 
     def _ask(self, shown: PromptInputs, task: str, **values: object) -> Prompt:
         if shown not in self._starts:
@@ -156,7 +145,6 @@ class Prompts:
             "unit",
             rules=shown.rules,
             notes=[*map(note_text, shown.notes)],
-            first_note=len(self.lessons) + 1,
             related=[snippet for snippet in code.related if snippet.file not in paths],
             files=[
                 (
@@ -176,11 +164,16 @@ def note_text(hit: Hit) -> str:
     # A thread's code ends at the commented line.
     rows = [row.strip() for row in hit.code.split("\n") if row.strip()]
     code = shorten(one_line(" ".join(rows if hit.kind == "seed" else rows[-2:])), 40)
-    return _lesson_text(hit) + (f" On: `{code}`" if code else "")
+    return shorten(one_line(hit.text), COMMENT_TOKENS) + (f" On: `{code}`" if code else "")
 
 
-def _lesson_text(hit: Hit) -> str:
-    return shorten(one_line(hit.text), COMMENT_TOKENS)
+def rule_text(rule: PlaybookRule) -> str:
+    """A comment that nobody has made a rule of needs the code that it was written on."""
+    files = f"({', '.join(rule.paths or rule.languages)}) " if rule.paths or rule.languages else ""
+    exception = f" Except: {rule.exception}" if rule.exception else ""
+    code = " ".join(rule.code.split()) if rule.kind in ("lesson", "seed") else ""
+    example = f" Said of: `{shorten(code, 40)}`" if code else ""
+    return one_line(f"{files}{shorten(rule.text, RULE_TOKENS)}{exception}{example}")
 
 
 def _file_list(files: Sequence[FileDiff], tokens: int) -> str:

@@ -17,21 +17,30 @@ class Proof(NamedTuple):
 
 
 def proof(evidence: Sequence[str], question: VerifierInputs, team_text: str) -> Proof | None:
-    """The finding's own lines prove nothing: a weak model quotes them to refute anything."""
+    """A weak model refutes anything, by quoting the finding's own lines or by making lines up."""
     own = squeeze(question.finding.quote)
-    rows = [(row, squeeze(row.text)) for row in question.rows if not _is_new_comment(row)]
+    rows = [(row, squeeze(row.text)) for row in question.rows]
     prose = squeeze(team_text + "".join(one.heading for one in question.all_look_ups))
-    lines, cites_prose = [], False
-    for quote in (quote for quote in _single_lines(evidence) if quote not in own):
-        is_telling = len(quote) >= MIN_FRAGMENT_CHARS
-        matches = [row for row, text in rows if quote == text or (is_telling and quote in text)]
-        lines += sorted(matches, key=lambda row: row.file != question.finding.file)[:1]
-        cites_prose |= len(quote) >= MIN_PROSE_CHARS and quote in prose
-    return Proof(list(dict.fromkeys(lines))) if lines or cites_prose else None
+    lines, cites_prose, invented = [], False, 0
+    for item in evidence:
+        quotes = list(_single_lines(item))
+        found = [
+            (quote, row)
+            for quote in quotes
+            for row, text in rows
+            if quote == text or (len(quote) >= MIN_FRAGMENT_CHARS and quote in text)
+        ]
+        is_prose = any(len(quote) >= MIN_PROSE_CHARS and quote in prose for quote in quotes)
+        invented += bool(quotes) and not (found or is_prose)
+        cites_prose |= is_prose and not found
+        telling = (row for quote, row in found if quote not in own and not _is_new_comment(row))
+        lines += sorted(telling, key=lambda row: row.file != question.finding.file)[:1]
+    is_sound = (lines or cites_prose) and not invented
+    return Proof(list(dict.fromkeys(lines))) if is_sound else None
 
 
-def _single_lines(evidence: Sequence[str]) -> Iterator[str]:
-    for row in (row for quote in evidence for row in quote.split("\n")):
+def _single_lines(item: str) -> Iterator[str]:
+    for row in item.split("\n"):
         forms = dict.fromkeys(squeeze(clean(row)) for clean in QUOTE_CLEANERS)
         yield from (form for form in forms if any(map(str.isalnum, form)))
 

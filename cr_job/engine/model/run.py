@@ -11,15 +11,18 @@ from cr_core.hashing import digest
 from cr_core.llm.client import ModelClient, ServedModel
 from cr_core.llm.prompt import Prompt
 from cr_core.llm.usage import Usage
+from cr_core.playbook.rule import PlaybookRule
 from cr_core.runtime.progress import Progress, progress
 from cr_job.domain.hunks import KeyedHunk
 from cr_job.domain.review_state import CarriedFinding, ReviewState
+from cr_job.engine.conventions import is_from_playbook, load_playbook, written_hash
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.assign import Assignment, assign, fit, new_prompts
 from cr_job.engine.model.budget import Budget
 from cr_job.engine.model.candidates import Candidates
+from cr_job.engine.model.check import Checker
 from cr_job.engine.model.code_reader import CodeReader
-from cr_job.engine.model.find import Finder
+from cr_job.engine.model.find import Finder, UnitFindings
 from cr_job.engine.model.pack import changed
 from cr_job.engine.model.prompt_inputs import PromptInputs
 from cr_job.engine.model.served_models import ServedModels
@@ -35,6 +38,8 @@ class ModelResult:
     reviewer: str
     models: list[str]
     done: set[str]  # hunk keys
+    playbook: str
+    unchecked: list[PlaybookRule]
     failures: dict[str, str] = field(default_factory=dict)  # by hunk key
     unplaced: list[CarriedFinding] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
@@ -85,7 +90,9 @@ class _ModelRun:
         self._slots = asyncio.Semaphore(concurrency)
         self._models = state.models
         self._reviewer: str | None = None
+        self._playbook = state.playbook
         self._finder: Finder | None = None
+        self._checker: Checker | None = None
 
     async def run(self, client: ModelClient) -> None:
         inputs, candidates = self._inputs, self._candidates
@@ -93,6 +100,8 @@ class _ModelRun:
         self._models = [member.name for member in models.members]
         stamp = await self._knowledge_stamp()
         self._reviewer = reviewer = _reviewer(inputs, self._models, stamp)
+        if self._state.hunks:  # otherwise there is no need to wait for the knowledge base yet
+            await self._read_playbook()
         if inputs.options.as_cache and reviewer != self._state.reviewer:
             candidates.clear()
         pending = self._pending()
@@ -100,8 +109,10 @@ class _ModelRun:
             inputs.knowledge.start()
         prompts = new_prompts(inputs, models.budget, _paths(candidates.hunks))
         with closing(CodeReader(inputs, models.budget)) as reader:
-            verifier = Verifier(inputs, models, prompts, reader, reviewer)
+            verifier = Verifier(inputs, models, prompts, reader, reviewer, client.concurrency)
             assignments = await assign(inputs, models, prompts, reader, pending) if pending else []
+            playbook = await self._read_playbook()
+            self._checker = Checker(inputs, models, prompts, candidates, playbook)
             self._finder = finder = Finder(inputs, models, prompts, reader, candidates)
             for _, shown in assignments:
                 finder.expect(shown.unit)
@@ -112,22 +123,49 @@ class _ModelRun:
                     *(self._work_on(one, finder, verifier, bar) for one in assignments),
                 )
             await verifier.settle(list(candidates), None)
+        models.reliability.doubt_confirmations(inputs, candidates)
 
     async def _work_on(
         self, assignment: Assignment, finder: Finder, verifier: Verifier, bar: Progress
     ) -> None:
         """A unit is verified before a new one starts, so that a deadline finds it finished."""
+        model, shown = assignment
         async with self._slots:
             with self._inputs.steps.timed("find"):
-                answers = await finder.review(*assignment)
-            carried = self._candidates.within
-            await asyncio.gather(
-                *(
-                    verifier.settle([*part.candidates, *carried(part.shown.unit.hunks)], part.shown)
-                    for part in answers
-                )
-            )
+                answers = await finder.review(model, shown)
+            # One member of a panel is enough for the playbook.
+            checks = model.name == self._models[0] and not shown.rules_only
+            work = [self._check(model, part, finder, verifier) for part in answers if checks]
+            for part in answers:
+                found = [*part.candidates, *self._candidates.within(part.shown.unit.hunks)]
+                work.append(verifier.settle(found, part.shown))
+            await asyncio.gather(*work)
         bar.advance()
+
+    async def _check(
+        self, model: ServedModel, part: UnitFindings, finder: Finder, verifier: Verifier
+    ) -> None:
+        assert self._checker
+        unit = part.shown.unit
+        finder.expect(unit)  # so that a unit whose check is cut short stays pending
+        try:
+            with self._inputs.steps.timed("playbook"):
+                found = await self._checker.check(model, part.shown)
+        except ModelError as error:
+            finder.fail(unit, f"checking the playbook: {error}")
+            return
+        finder.answered(unit)
+        await verifier.settle(found, part.shown)
+
+    async def _read_playbook(self) -> list[PlaybookRule]:
+        """It also drops the findings of rules that are no longer in force."""
+        inputs = self._inputs
+        playbook = await load_playbook(inputs)
+        if not inputs.steps.has_failed("knowledge"):
+            self._playbook = written_hash(await inputs.knowledge.playbook())
+            in_force = {*(rule.rule_id for rule in playbook), *(r.id for r in inputs.rules.rules)}
+            self._candidates.drop(lambda one: is_from_playbook(one) and one.rule_id not in in_force)
+        return playbook
 
     async def _knowledge_stamp(self) -> object:
         """Seeding changes what a local re-run should say; a nightly refresh leaves an MR alone."""
@@ -137,7 +175,8 @@ class _ModelRun:
 
     def _pending(self) -> list[KeyedHunk]:
         reviewer = self._reviewer or _reviewer(self._inputs, self._models, None)
-        is_same = reviewer == self._state.reviewer and not self._inputs.options.full
+        is_same = (reviewer, self._playbook) == (self._state.reviewer, self._state.playbook)
+        is_same = is_same and not self._inputs.options.full
         done = set(self._state.hunks if is_same else ())
         return [keyed for keyed in self._candidates.hunks if keyed.key not in done]
 
@@ -156,6 +195,8 @@ class _ModelRun:
             self._reviewer or _reviewer(self._inputs, self._models, None),
             self._models,
             {keyed.key for keyed in self._candidates.hunks} - unfinished,
+            self._playbook,
+            list(self._checker.unchecked.values()) if self._checker else [],
             failures,
             [*earlier, *(finder.unplaced if finder else ())],
             usage,
@@ -200,5 +241,6 @@ def _reviewer(inputs: ReviewInputs, models: Sequence[str], knowledge: object) ->
     specs = [digest(path.read_bytes()) for path in inputs.options.specs]
     return digest(
         models, prompt_version(), inputs.rules.digest, config.depth, config.language,
-        config.description, inputs.accepted, specs, knowledge, inputs.options.thinking,
+        config.description, inputs.accepted, inputs.guidelines, specs, knowledge,
+        inputs.options.thinking,
     )  # fmt: skip

@@ -1,7 +1,7 @@
 """The served models that take part in one review."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from cr_core.llm.client import ModelClient, ServedModel
 from cr_core.llm.prompt import Prompt
 from cr_job.engine.model.budget import Budget
+from cr_job.engine.model.reliability import Reliability
 
 _TEMPLATE_TOKENS = 64  # what a chat template adds to the messages
 _Answer = TypeVar("_Answer", bound=BaseModel)
@@ -21,6 +22,7 @@ class ServedModels:
     specialists: dict[str, ServedModel]  # those that rules name, by that name
     budget: Budget
     priority: int  # vLLM serves lower numbers first
+    reliability: Reliability = field(default_factory=Reliability)
 
     def named(self, name: str) -> ServedModel:
         everyone = (*self.members, *self.specialists.values())

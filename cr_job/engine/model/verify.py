@@ -20,6 +20,7 @@ from cr_job.engine.model.pack import Piece, Unit
 from cr_job.engine.model.prompt_inputs import PromptInputs, VerifierInputs
 from cr_job.engine.model.prompts import Prompts
 from cr_job.engine.model.refutation import Proof, proof
+from cr_job.engine.model.reliability import GUESSING
 from cr_job.engine.model.served_models import ServedModels
 
 COPIES_VERIFIED = 3  # of a finding on an edit that repeats; if one is confirmed, all others are
@@ -36,9 +37,11 @@ class Verifier:
         prompts: Prompts,
         reader: CodeReader,
         reviewer: str,
+        concurrency: int,
     ) -> None:
         self._inputs, self._models, self._prompts = inputs, models, prompts
         self._reader, self._reviewer = reader, reviewer
+        self._slots = asyncio.Semaphore(concurrency)
         self._is_fast = models.budget.depth == "fast"
 
     async def settle(self, candidates: Sequence[Candidate], shown: PromptInputs | None) -> None:
@@ -52,7 +55,7 @@ class Verifier:
             candidate.dismissal, candidate.precedents = dismissal, acted_on
         copies: dict[tuple[str, str], list[Candidate]] = defaultdict(list)
         for candidate in (one for one in unsettled if not self._is_held(one)):
-            if self._is_fast and candidate.is_fresh:
+            if candidate.is_fresh and (self._is_fast or candidate.finding.advisory):
                 candidate.update(verdict="unchecked")
                 candidate.evidence = await self._evidence(candidate)
             else:
@@ -86,7 +89,11 @@ class Verifier:
         finding = candidate.finding
         paths = [finding.file, *candidate.evidence_files]
         contents = await self._reader.contents(candidate.needs, paths)
-        traced = () if self._is_fast else sorted((s.file, s.code) for s in finding.trace)
+        traced = (
+            ()
+            if self._is_fast or finding.advisory
+            else sorted((s.file, s.code) for s in finding.trace)
+        )
         is_readable = contents[len(candidate.needs)] is not None
         return digest(self._reviewer, contents, traced, is_readable or candidate.spot.hunk.key)
 
@@ -94,8 +101,15 @@ class Verifier:
         try:
             if await self._evidence(candidate) == candidate.evidence:
                 return
-            with self._inputs.steps.timed("verify"):
-                question, answer, proven = await self._ask(candidate, shown)
+            async with self._slots:
+                if self._is_given_up(candidate):
+                    return
+                with self._inputs.steps.timed("verify"):
+                    question, answer, proven = await self._ask(candidate, shown)
+                is_backed = (
+                    answer.verdict != "unsure" and not candidate.was_refuted_without_evidence
+                )
+                self._models.reliability.count(is_backed)
             look_ups = question.all_look_ups
             fetched = (snippet.file for look_up in look_ups for snippet in look_up.snippets)
             cited = (row.file for row in proven.lines) if proven else ()
@@ -106,6 +120,15 @@ class Verifier:
             self._fail("verify", candidate, str(error))
             return
         self._record(candidate, answer, proven)
+
+    def _is_given_up(self, candidate: Candidate) -> bool:
+        """Whatever a hopeless model says of it, it would end as unsure."""
+        finding = candidate.finding
+        matters = finding.rule_id or finding.would_gate(self._inputs.config.fail_on)
+        if matters or not (candidate.is_fresh and self._models.reliability.is_hopeless):
+            return False
+        candidate.update(verdict="unsure", verification=GUESSING)
+        return True
 
     async def _ask(
         self, candidate: Candidate, shown: PromptInputs | None
@@ -120,8 +143,12 @@ class Verifier:
                 self._prompts.team_text(question.shown),
             )
             proven = proof(answer.evidence, question, team_text) if is_refuted else None
-            needs = answer.need if question.searches_left else []
-            if found := await self._reader.look_up(needs, question.all_look_ups, question.rows):
+            candidate.was_refuted_without_evidence |= is_refuted and not proven
+            needs = answer.need if question.searches_left and not proven else []
+            tokens = self._models.budget.verifier_look_ups
+            if found := await self._reader.look_up(
+                needs, question.all_look_ups, question.rows, tokens
+            ):
                 look_ups, left = [*question.look_ups, *found], question.searches_left - 1
                 again = replace(question, look_ups=look_ups, searches_left=left)
             elif is_refuted and not proven and not question.lacked_evidence:

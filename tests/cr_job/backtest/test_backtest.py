@@ -71,8 +71,8 @@ def test_cases_are_scored_and_a_later_sweep_costs_no_tokens(backtest, cases, mod
 
 
 def test_thinking_can_be_compared(backtest, cases, model):
-    result, _ = backtest(*cases, "--compare", "thinking")
-    assert [variant["name"] for variant in result["variants"]] == ["thinking=off", "thinking=on"]
+    result, shown = backtest(*cases, "--compare", "thinking")
+    assert len(result["variants"]) == 2 and "thinking=on" in shown
     finds = [chat.body["chat_template_kwargs"] for chat in model.asked("Findings")]
     assert finds == [{"enable_thinking": False}, {"enable_thinking": True}]
 

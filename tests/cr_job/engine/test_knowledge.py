@@ -117,6 +117,6 @@ def test_process_talk_and_trailers_stay_out_of_the_prompt(shop, model):
     shop.git("merge", "main")
     shop.commit({"refund.py": REFUND}, "Refund\n\nSigned-off-by: author <author@example.com>")
     review_branch(shop, model)
-    prompt = model.chats[0].prompt
+    prompt = "".join(chat.prompt for chat in model.chats)
     assert "Always use Decimal" in prompt
     assert not any(text in prompt for text in ("Fork it", "CLA", "Signed-off-by"))

@@ -10,7 +10,7 @@ from tests.inprocess import review_branch
     [
         ["count = len(items)"],
         ["2+     count = len(items)"],
-        ["invented()", "`len(items)`"],
+        ["sum(items)", "`len(items)`"],
         ["def mean(items):\n    ...\n    return sum(items) / count"],
     ],
 )
@@ -30,6 +30,7 @@ def test_a_shown_line_refutes_and_is_named(review, model, evidence):
         ["if not count: return 0"],
         ["return sum(items) / count"],
         ["sum(items)"],
+        ["count = len(items)", "assert count > 0"],
         ["items"],
         ["# count is never zero here"],
         ["The author promises that this is safe."],
@@ -86,3 +87,40 @@ def test_copies_share_a_confirmation_but_never_a_refutation(shop, model, guarded
     gating = review_branch(shop, model, fail_on="high").gating
     assert [finding.file for finding in gating] == [f"m{n}.py" for n in range(guarded, 5)]
     assert len(model.asked("Verification")) == verifications
+
+
+@pytest.mark.parametrize(("fail_on", "verdict"), [("high", "confirmed"), ("never", "unsure")])
+def test_a_verifier_that_wavers_is_believed_only_for_the_gate(review, model, fail_on, verdict):
+    model.plant("/ count")
+    model.judge("was not accepted", "confirmed")
+    model.judge("count", "refuted", evidence=[])
+    assert [finding.verdict for finding in review(fail_on=fail_on).findings] == [verdict]
+
+
+@pytest.mark.parametrize(("slips", "verdict"), [(2, "confirmed"), (3, "unsure")])
+def test_a_model_that_keeps_inventing_code_gets_nothing_inline(review, shop, model, slips, verdict):
+    shop.commit({"junk.py": "".join(f"junk_{n} = {n}\n" for n in range(slips))})
+    model.plant("/ count", "medium")
+    model.plant("junk_", "medium")
+    model.judge("junk.py", "refuted", evidence=["if invented:"])
+    result = review()
+    assert {one.file: one.verdict for one in result.findings} == {
+        "mean.py": verdict,
+        "junk.py": "unsure",
+    }
+    assert ({step.name: step.status for step in result.steps}["verify"] == "degraded") == (
+        slips == 3
+    )
+
+
+def test_a_hopeless_model_verifies_only_what_could_gate(review, shop, model):
+    shop.commit({"junk.py": "".join(f"junk_{n} = {n}\n" for n in range(9)) + "os.system(x)\n"})
+    model.plant("junk_", "medium")
+    model.plant("os.system")
+    model.judge("junk_", "unsure")
+    result = review(settings={"model_concurrency": 1})
+    assert (len(result.findings), len(result.gating), len(model.asked("Verification"))) == (
+        10,
+        1,
+        6,
+    )

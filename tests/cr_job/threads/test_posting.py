@@ -35,7 +35,7 @@ def test_the_pipeline_job_posts_a_thread_and_a_summary(cli, gitlab, mr, model, t
     assert again.returncode == 1
     assert len(gitlab.requests) <= 5
     assert not gitlab.writes and not model.chats
-    assert "onnxruntime" not in again.stderr and "pymilvus" not in again.stderr
+    assert "onnxruntime" not in again.stderr  # only the playbook is read, to see if it was edited
 
 
 def test_a_url_is_printed_unless_post_is_given(cli, gitlab, mr, model):

@@ -8,9 +8,3 @@
   examples:
     bad: age = datetime.now() - order.paid_at
     good: age = datetime.now(UTC) - order.paid_at
-
-# With no pattern, the model judges this one.
-- id: refunds-are-idempotent
-  severity: high
-  message: Every call that moves money carries an idempotency key, so a retry cannot pay twice.
-  paths: [shop/]

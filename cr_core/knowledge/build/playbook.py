@@ -1,0 +1,128 @@
+"""A project's playbook, put together from its entries when its index is built."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from cr_core.hashing import digest
+from cr_core.knowledge.entry import SHIPPED, Entry
+from cr_core.knowledge.search.citations import link_to
+from cr_core.playbook.directives import directives, languages_in
+from cr_core.playbook.rule import RULE_PREFIX, Decision, Occasion, PlaybookRule
+from cr_core.text.languages import LANGUAGE_NAMED
+from cr_core.text.words import own_words
+
+_SHARED_THREADS = 2  # a rule that has this many of a curated lesson's threads is that lesson
+_EXAMPLE_LINES = 4
+
+
+def rule_key(*identity: object) -> str:
+    return digest(*identity)[:8]
+
+
+def threads_by_rule(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """The threads that each learned rule rests on, latest first."""
+    by_id = {entry.id: entry for entry in entries}
+    threads = defaultdict(list)
+    for concern in by_id.values():
+        if concern.kind == "concern" and concern.rule_id and concern.keys[0] in by_id:
+            threads[concern.rule_id].append(by_id[concern.keys[0]])
+    return {key: sorted(own, key=_recency, reverse=True) for key, own in threads.items()}
+
+
+def assemble(entries: Sequence[Entry]) -> list[PlaybookRule]:
+    threads = threads_by_rule(entries)
+    comments, decisions = defaultdict(list), defaultdict(list)
+    for entry in entries:
+        if entry.kind == "finding":
+            comments[entry.rule_id.removeprefix(RULE_PREFIX)].append(entry)
+        elif entry.kind == "curation":
+            decisions[entry.rule_id or _heir(entry, threads)].append(entry)
+    for own in comments.values():  # an MR counts as dismissed if any of its comments was
+        own.sort(key=lambda comment: comment.outcome != "dismissed")
+    return [
+        rule.model_copy(
+            update={
+                "comments": _once_an_mr(comments[rule.id]),
+                "decisions": tuple(map(_decision, sorted(decisions[rule.id], key=_recency))),
+                "replaces": tuple(
+                    id_ for one in decisions[rule.id] if not one.rule_id for id_ in one.keys
+                ),
+            }
+        )
+        for entry in entries
+        for rule in _rules_of(entry, threads)
+    ]
+
+
+def _rules_of(entry: Entry, threads: dict[str, list[Entry]]) -> Iterator[PlaybookRule]:
+    own = {"entry_id": entry.id, "sources": (_occasion(entry),)}
+    if entry.kind == "rule":
+        yield _stated_rule(entry, threads.get(entry.rule_id, []))
+    elif entry.kind == "seed" and entry.origin != SHIPPED:
+        named = (LANGUAGE_NAMED.get(word) for word in re.findall(r"[a-z+#]+", entry.language))
+        languages = tuple(filter(None, named)) if entry.language else _named_by(entry.origin)
+        fields = entry.model_dump(include={"text", "code", "fix", "severity"})
+        yield PlaybookRule(id=rule_key(entry.id), kind="seed", languages=languages, **own | fields)
+    elif entry.kind == "standard":
+        names = [entry.origin.rpartition("/")[2], *entry.title.split(" > ")]
+        for one in directives(entry.text, names):
+            key = rule_key(entry.origin, one.text)
+            fields = {"text": one.text, "languages": one.languages or _named_by(entry.origin)}
+            yield PlaybookRule(id=key, kind="standard", **own | fields)
+
+
+def _stated_rule(entry: Entry, threads: Sequence[Entry]) -> PlaybookRule:
+    """One that the model has learned, or that a person has added."""
+    details = entry.learning
+    example = next((thread for thread in threads if thread.id == details.example), None)
+    example = example or next(iter(threads), None)
+    added = Occasion(title="added", time=entry.known_since)
+    return PlaybookRule(
+        id=entry.rule_id,
+        kind="added" if entry.origin else "learned",
+        entry_id=entry.id,
+        text=entry.text,
+        languages=tuple(entry.language.split()),
+        code="\n".join(example.code.split("\n")[-_EXAMPLE_LINES:]) if example else "",
+        comment=own_words(example.text)[:400] if example else "",
+        sources=(added,) if entry.origin else _once_an_mr(threads),
+        **details.model_dump(
+            include={"exception", "paths", "regex", "replayed", "unasked", "is_ignored"}
+        ),
+    )
+
+
+def _named_by(origin: str) -> tuple[str, ...]:
+    """The languages in a file's name, else in its nearest folder's."""
+    return next(filter(None, map(languages_in, reversed(origin.split("/")[-2:]))), ())
+
+
+def _heir(decision: Entry, threads: dict[str, list[Entry]]) -> str:
+    """The learned rule that takes over a decision on a lesson."""
+    keys = set(decision.keys)
+    shared = {key: sum(thread.id in keys for thread in own) for key, own in threads.items()}
+    best = max(shared, key=shared.__getitem__, default="")
+    return best if best and shared[best] >= min(_SHARED_THREADS, len(keys)) else ""
+
+
+def _decision(entry: Entry) -> Decision:
+    return Decision(
+        action=entry.category, text=entry.text, time=entry.known_since, entry_id=entry.id
+    )
+
+
+def _once_an_mr(entries: Iterable[Entry]) -> tuple[Occasion, ...]:
+    firsts: dict[object, Occasion] = {}
+    for entry in entries:
+        firsts.setdefault(entry.occasion, _occasion(entry))
+    return tuple(firsts.values())
+
+
+def _occasion(entry: Entry) -> Occasion:
+    link = link_to(entry)
+    return Occasion(title=link.title, url=link.url, time=entry.known_since, outcome=entry.outcome)
+
+
+def _recency(thread: Entry) -> tuple[int, int]:
+    return thread.known_since, thread.mr or 0
