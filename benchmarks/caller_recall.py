@@ -84,7 +84,7 @@ def main():
         for commit in commits:
             change = load_change(repository, f"{commit}^", commit)
             units = pack(change.files, size)
-            tracer = Tracer(change, lambda path: True, is_secret=lambda path: False)
+            tracer = Tracer(change, lambda path: True, is_hidden=lambda path: False)
             contexts = [[*one.in_place, *one.related] for one in tracer.context(units, 0, tokens)]
             for case in (case for case in cases if case["commit"] == commit):
                 is_hit, is_mistaken = judge(case, units, contexts)

@@ -45,9 +45,9 @@ class Learning(BaseModel):
 
     read: str = ""  # a concern: a hash of the comment that was read
     offers: int = 0  # a concern: how often the model was asked to make a rule of it
-    is_compared: bool = False  # a concern: the rule most like it asks for something else
+    is_compared: bool = False  # the rules most like it ask for something else
     exception: str = ""
-    paths: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()  # of an added rule; a learned one has those of its threads
     example: str = ""  # a thread's id
     proposed_regex: str = ""
     regex: str = ""  # the proposed one, once it has agreed with the threads and the replay

@@ -16,15 +16,18 @@ _DIRECTIVE = re.compile(
     r"|避免|优先|使用|一律|统一|务必|须|强制|推荐",
     re.IGNORECASE,
 )
+_FIRM = re.compile(r"\b(?:never|must (?:not|be an?))\b|禁止|严禁|不得|必须", re.IGNORECASE)
 _PROCESS = re.compile(
     r"\b(?:commit messages?|pull requests?|merge requests?|[MP]Rs?|(?:an|the|existing) issues?|CLA"
-    r"|forks?|conduct|(?:bug|security) reports?|contribut(?:ors?|ions?)|IDEs?|VS Code)\b|提交信息",
+    r"|fork (?:it|the)|conduct|(?:bug|security) reports?|contribut(?:ors?|ions?)|IDEs?|VS Code)\b"
+    r"|提交信息",
     re.IGNORECASE,
 )
 # In a sentence these prove nothing: "always release the lock", "never build commands from input".
 _PROCESS_HEADING = re.compile(
-    r"\b(?:issues?|install\w*|licen[cs]\w+|releases?|running|set ?up|AI|LLMs?|commands|git"
-    r"|submitting|debugging|building|getting started)\b|安装|许可证|发布流程",
+    r"\b(?:(?<!security )issues?|install\w*|licen[cs]\w+|releases?|running|set ?up|git"
+    r"|(?:use of|using) (?:AI|LLMs?)|commands|submitting|debugging|building|getting started)\b"
+    r"|安装|许可证|发布流程",
     re.IGNORECASE,
 )
 # Under such a heading, every item of a list is a directive, however it is worded.
@@ -33,6 +36,7 @@ _RULES_HEADING = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(r"[A-Za-z][A-Za-z+#]*")
+_SUFFIX_OR_NUMBERING = re.compile(r"\.\w+$|^C[.)、]|(?:Appendix|Part|Section|附录) ?C\b")
 _NUMBERED = re.compile(
     r"\n(?=\s*(?:\d+[.、)）]|[(（]\d+[)）]|[【•·]))"
 )  # as Word and PDF give lists
@@ -49,9 +53,12 @@ def directives(markdown: str, names: Sequence[str] = ()) -> list[Directive]:
     for headings, text, is_item in _blocks(markdown):
         above = [*names, *headings]
         titles = [*names[1:], *headings]
-        is_process = _PROCESS.search(text) or any(map(is_about_process, titles[1:] or titles))
+        is_firm = bool(_FIRM.search(text))
+        is_under_process = not is_firm and any(map(is_about_process, titles[1:] or titles))
+        is_process = is_under_process or _PROCESS.search(text)
         is_listed = is_item and any(_RULES_HEADING.search(name) for name in above[-2:])
-        is_lead_in = text.rstrip("* ").endswith((":", "："))  # of code, which is left out
+        # Of code or a list. "Never:" says nothing, unlike "Money must be a Decimal, like this:".
+        is_lead_in = text.rstrip("* ").endswith((":", "：")) and not (is_firm and len(text) > 12)
         is_directive = (is_listed or _DIRECTIVE.search(text)) and not is_lead_in
         if is_directive and not is_process:
             languages = next(filter(None, map(languages_in, reversed(above))), ())
@@ -65,7 +72,7 @@ def is_about_process(text: str) -> bool:
 
 def languages_in(title: str) -> tuple[str, ...]:
     """The programming languages that a title or a file's name speaks of."""
-    words = _NAME.findall(re.sub(r"\.\w+$", "", title))
+    words = _NAME.findall(_SUFFIX_OR_NUMBERING.sub("", title))
     # "go" and "c" are everyday words too, so in a sentence they count only as capitals.
     is_sentence = " " in title.strip()
     named = (word.lower() for word in words if word[0].isupper() or word[2:] or not is_sentence)

@@ -48,9 +48,9 @@ class LookUps:
     """Use it from one thread at a time. Its methods raise GitError if a search fails."""
 
     def __init__(
-        self, head: SourceFiles, changed: Sequence[str], is_secret: Callable[[str], bool]
+        self, head: SourceFiles, changed: Sequence[str], is_hidden: Callable[[str], bool]
     ) -> None:
-        self._head, self._changed, self._is_secret = head, changed, is_secret
+        self._head, self._changed, self._is_hidden = head, changed, is_hidden
         self._searches: dict[tuple[str, str], list[Occurrence]] = {}
         self._is_partial = False  # there is no checkout, so only known paths can be read
 
@@ -178,7 +178,7 @@ class LookUps:
         return self._searches[text, part]
 
     def _may_be_named(self, path: str) -> bool:
-        return self._head.readable(path) or bool(machine_made(path) and not self._is_secret(path))
+        return self._head.readable(path) or bool(machine_made(path) and not self._is_hidden(path))
 
     def _is_blanked(self, found: Occurrence, text: str) -> bool:
         source = self._head.get(found.path)

@@ -21,13 +21,13 @@ class Tracer:
     """Use it from one thread at a time. Its methods raise GitError if a search fails."""
 
     def __init__(
-        self, change: Change, readable: Callable[[str], bool], is_secret: Callable[[str], bool]
+        self, change: Change, readable: Callable[[str], bool], is_hidden: Callable[[str], bool]
     ) -> None:
         readable = cache(readable)
         self._files = {file.path: file for file in change.files}
         self._base = SourceFiles(change.base, change.files, "old", readable)
         self._head = SourceFiles(change.head, change.files, "new", readable)
-        self.look_ups = LookUps(self._head, list(self._files), is_secret)
+        self.look_ups = LookUps(self._head, list(self._files), is_hidden)
 
     @cached_property
     def can_search(self) -> bool:

@@ -82,7 +82,7 @@ def is_same_claim(finding: Finding, other: Finding) -> bool:
 
 def is_duplicate(finding: Finding, kept: Finding) -> bool:
     """`kept` reports the same fault and gates at least as much, so `finding` need not be shown."""
-    gates_more = kept.scope == "follow-up" and finding.scope != "follow-up"
+    gates_more = _can_gate(finding) and not _can_gate(kept)
     if gates_more or is_graver(finding, kept) or not _overlap(finding, kept):
         return False
     if finding.rule_id and kept.rule_id:
@@ -143,6 +143,10 @@ def is_raised_by_person(finding: Finding, thread: Thread) -> bool:
         return False
     comment = thread.first.body[:2000]
     return _shared_wording(comment, finding.message, ignoring=finding.quote) >= PERSON_WORDING
+
+
+def _can_gate(finding: Finding) -> bool:
+    return finding.would_gate("low")
 
 
 def _shared_wording(first: str, second: str, ignoring: str = "") -> float:

@@ -70,7 +70,7 @@ class Finding(Value):
     side: Side = "new"
     severity: Severity
     must_fix: bool = True  # if not, it is true but minor: it is listed, and gets no thread
-    advisory: bool = False  # of a playbook rule that has no severity: it never gates
+    advisory: bool = False  # of a playbook rule: it does not gate, and stands for all its places
     category: Category
     scope: Scope = "blocker"
     rule_id: str | None = None

@@ -29,4 +29,5 @@ class ReviewState(Value):
     models: list[str] = []
     hunks: list[str] = []  # the keys of the hunks that this reviewer has finished
     findings: list[CarriedFinding] = []
+    unchecked: dict[str, str] = {}  # the source of each written rule that did not fit, by its id
     unplaced: list[CarriedFinding] = []  # those whose quote is not in the diff

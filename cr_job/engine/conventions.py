@@ -44,6 +44,19 @@ def is_from_playbook(finding: Finding) -> bool:
     return (finding.rule_id or "").startswith(RULE_PREFIX)
 
 
+def is_outdated(inputs: ReviewInputs, playbook: Sequence[PlaybookRule], finding: Finding) -> bool:
+    """Its rule has left the playbook, or has another wording or severity now."""
+    if not is_from_playbook(finding) or any(r.id == finding.rule_id for r in inputs.rules.rules):
+        return False
+    rule = next((rule for rule in playbook if rule.rule_id == finding.rule_id), None)
+    now = finding_fields(rule, "", inputs.config.language) if rule else None
+    return (
+        not now
+        or now["message"] not in finding.message
+        or (now["severity"], now["advisory"]) != (finding.severity, finding.advisory)
+    )
+
+
 def finding_fields(rule: PlaybookRule, remark: str, language: str) -> dict[str, Any]:
     """Only a rule to which people gave a severity can gate."""
     say, text = Wording(language), shorten(one_line(rule.text), QUOTED_RULE_TOKENS)
@@ -102,7 +115,7 @@ def one_for_each_rule(
             first = _with_other_places(places[0], places[1:], Wording(inputs.config.language))
             is_inline = not first.advisory or (room > 0 and rule.may_go_inline)
             room -= is_inline
-            merged.append(first.model_copy(update={"must_fix": is_inline}))
+            merged.append(first.model_copy(update={"must_fix": is_inline, "advisory": True}))
     return [*others, *merged, *(finding for rest in by_rule.values() for finding in rest)]
 
 
@@ -111,4 +124,5 @@ def _with_other_places(first: Finding, others: Sequence[Finding], say: Wording) 
     if len(others) > MOST_OTHER_PLACES:
         places.append(say("more", n=len(others) - MOST_OTHER_PLACES))
     also = f"\n\n{say('also_at')}{say(': ')}{say(', ').join(places)}" if places else ""
-    return first.model_copy(update={"message": first.message + also})
+    remark, rule_follows, rule = first.message.partition(f"\n\n{say('team_rule')}")
+    return first.model_copy(update={"message": remark + also + rule_follows + rule})

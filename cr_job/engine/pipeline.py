@@ -129,14 +129,10 @@ async def _review(
         ],
     )
     findings = conventions.one_for_each_rule(inputs, playbook, findings)
-    if result and result.unchecked:
-        sources = ", ".join(
-            dict.fromkeys(rule.sources[0].title.partition(": ")[0] for rule in result.unchecked)
-        )
+    if unchecked := next_state.unchecked:
+        sources = ", ".join(dict.fromkeys(unchecked.values()))
         notices.append(
-            Wording(inputs.config.language)(
-                "unchecked_rules", n=len(result.unchecked), sources=sources
-            )
+            Wording(inputs.config.language)("unchecked_rules", n=len(unchecked), sources=sources)
         )
     seen: Counter[str] = Counter()
     failed = by_rules.failed | selection.failed
@@ -229,6 +225,7 @@ def _next_state(
     return ReviewState(
         reviewer=(result or state).reviewer,
         playbook=(result or state).playbook,
+        unchecked=(result or state).unchecked,
         models=(result or state).models,
         hunks=sorted(done),
         findings=[*(candidate.remembered() for candidate in candidates), *unseen],

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from cr_core.comments.markers import FindingMarker
 from cr_core.comments.thread import Thread, User
+from cr_core.playbook.rule import RULE_PREFIX
 from cr_job.domain.finding_identity import (
     code_and_kind,
     is_convention,
@@ -41,7 +42,11 @@ def reconcile(review: Review, existing: ExistingThreads, ledger: Ledger, bot: Us
             if thread.id in established and _was_resolved_automatically(thread, ledger, bot):
                 plan.reopen.append(thread)
                 open_threads.append(marker)
-        elif thread.id in with_finding or marker.file in failed_files:
+        elif (
+            thread.id in with_finding
+            or marker.file in failed_files
+            or _is_unchecked(marker, review)
+        ):
             open_threads.append(marker)
         elif not thread.replies:
             plan.resolve.append(thread)
@@ -79,6 +84,7 @@ def with_history(review: Review, previous: Review | None, existing: ExistingThre
         if finding.is_established
         and code_and_kind(finding) not in still_there
         and finding.fingerprint not in still_posted
+        and not (finding in earlier and _is_unchecked(finding, review))
         and (finding.file not in failed_files or finding not in earlier)
     }
     return review.model_copy(
@@ -98,6 +104,11 @@ def with_threads(review: Review, existing: ExistingThreads) -> Review:
     return review.model_copy(
         update={"findings": findings, "suppressed": [*dismissed, *review.suppressed]}
     )
+
+
+def _is_unchecked(finding: Finding | FindingMarker, review: Review) -> bool:
+    """An unfinished review may not have had the playbook, or the time to run its patterns."""
+    return review.status != "complete" and (finding.rule_id or "").startswith(RULE_PREFIX)
 
 
 def _was_resolved_automatically(thread: Thread, ledger: Ledger, bot: User) -> bool:

@@ -2,4 +2,4 @@
 
 DEFAULT_MINUTES = 30
 DEFAULT_THREADS = 3000
-MOST_THREADS = 20_000  # grouping compares all pairs
+MOST_THREADS = 10_000  # grouping compares all pairs

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 from pydantic import BaseModel, Field
 
-from cr_core.knowledge.build.playbook import threads_by_rule
+from cr_core.knowledge.build.playbook import globs_of, threads_by_rule
 from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.search.playbook import glob_of
 from cr_core.knowledge.writer import Writer
@@ -41,13 +41,13 @@ async def replay(
 
     async def measure(rule: Entry) -> None:
         own, details = threads[rule.rule_id], rule.learning
-        asked = {thread.occasion for thread in own}
+        asked, globs = {thread.occasion for thread in own}, globs_of(own)
         others = [
             thread
             for thread in history
             if thread.code.strip()
             and thread.occasion not in asked
-            and glob_of(thread.path) in details.paths
+            and glob_of(thread.path) in globs
         ]
         matched = _matched(details.proposed_regex, [*own, *others])
         if sum(thread.id in matched for thread in own) < _AGREEMENT * len(own):

@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from cr_core.knowledge.build.playbook import rule_key
 from cr_core.knowledge.entry import Entry, Learning
-from cr_core.knowledge.search.playbook import glob_of
 from cr_core.knowledge.writer import Writer
 from cr_core.playbook.rule import MIN_MRS
 from kb_builder.learning.grouping import MAY_JOIN_A_RULE, MAYBE_TWINS, SAME_WORDS, Likeness
@@ -20,7 +19,7 @@ THREADS_SHOWN = 10
 MAX_OFFERS = 2  # a concern that was left out of one rule may still start another
 MAX_RULE_CHARS = 400
 PAIRS_IN_QUESTION = 25
-_LEAST_FILE_TYPE_SHARE = 0.15
+TWINS_COMPARED = 3
 # An identifier, a number or an address. A rule may have only those that its threads have.
 _NAME = re.compile(r"\w+://\S+|\w*(?:[a-z][A-Z]|[A-Za-z]_[A-Za-z]|\d)\w*", re.ASCII)
 
@@ -138,7 +137,6 @@ class RuleWriter:
         is_sound = len(exception) <= MAX_RULE_CHARS and not invented_names(exception, source)
         learning = Learning(
             exception=exception if is_sound else "",
-            paths=_globs([self._thread(concern) for concern in cited]),
             example=cited[0].keys[0],
             proposed_regex=answer.regex or "",
         )
@@ -148,23 +146,27 @@ class RuleWriter:
         self._writer.upsert([rule, *(_joined(concern, rule) for concern in cited), *others])
 
     async def _merge_twins(self, deadline: float) -> None:
-        """Each new rule is set beside those like it. A rule is new until it has been replayed."""
+        """Each new rule is set beside those like it."""
         members = self._members()
         rules = [rule for rule in self._writer.entries("rule") if rule.rule_id in members]
-        rules.sort(key=lambda r: (r.learning.replayed is None, -self._mrs(members[r.rule_id])))
+        rules.sort(key=lambda r: (not r.learning.is_compared, -self._mrs(members[r.rule_id])))
         likeness = Likeness(self._writer, rules).between(rules, rules) if rules else np.zeros(0)
         pairs = [
             (rules[earlier], rule)
             for at, rule in enumerate(rules)
-            for earlier in np.argsort(-likeness[at, :at], kind="stable")[:2]
-            if rule.learning.replayed is None and likeness[at, earlier] >= MAYBE_TWINS
+            for earlier in np.argsort(-likeness[at, :at], kind="stable")[:TWINS_COMPARED]
+            if not rule.learning.is_compared and likeness[at, earlier] >= MAYBE_TWINS
         ]
         twins: dict[str, Entry] = {}
 
-        def store(_: Sequence[Pair], same: Sequence[Pair]) -> None:
+        waiting = Counter(rule.id for _, rule in pairs)
+
+        def store(batch: Sequence[Pair], same: Sequence[Pair]) -> None:
+            waiting.subtract(rule.id for _, rule in batch)
             twins.update((twin.rule_id, kept) for kept, twin in reversed(same))
 
         await self._compare("comparing rules", pairs, store, deadline)
+        self._writer.upsert(_with(r, is_compared=True) for r in rules if not waiting[r.id])
         for rule in reversed(rules):  # a twin's own twins have joined it by the time it moves
             if kept := twins.get(rule.rule_id):
                 members[kept.rule_id] += members.pop(rule.rule_id)
@@ -176,12 +178,5 @@ def _joined(concern: Entry, rule: Entry) -> Entry:
     return concern.model_copy(update={"rule_id": rule.rule_id})
 
 
-def _with(concern: Entry, **fields: Any) -> Entry:
-    return concern.model_copy(update={"learning": concern.learning.model_copy(update=fields)})
-
-
-def _globs(threads: Sequence[Entry]) -> tuple[str, ...]:
-    """The types of file on which the rule was asked for."""
-    counts = Counter(glob_of(thread.path) for thread in threads).most_common()
-    usual = [glob for glob, count in counts if count >= _LEAST_FILE_TYPE_SHARE * len(threads)]
-    return tuple(usual or [counts[0][0]])
+def _with(entry: Entry, **fields: Any) -> Entry:
+    return entry.model_copy(update={"learning": entry.learning.model_copy(update=fields)})

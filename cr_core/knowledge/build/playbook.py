@@ -1,12 +1,13 @@
 """A project's playbook, put together from its entries when its index is built."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from cr_core.hashing import digest
 from cr_core.knowledge.entry import SHIPPED, Entry
 from cr_core.knowledge.search.citations import link_to
+from cr_core.knowledge.search.playbook import glob_of
 from cr_core.playbook.directives import directives, languages_in
 from cr_core.playbook.rule import RULE_PREFIX, Decision, Occasion, PlaybookRule
 from cr_core.text.languages import LANGUAGE_NAMED
@@ -14,6 +15,7 @@ from cr_core.text.words import own_words
 
 _SHARED_THREADS = 2  # a rule that has this many of a curated lesson's threads is that lesson
 _EXAMPLE_LINES = 4
+_LEAST_FILE_TYPE_SHARE = 0.15
 
 
 def rule_key(*identity: object) -> str:
@@ -28,6 +30,13 @@ def threads_by_rule(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
         if concern.kind == "concern" and concern.rule_id and concern.keys[0] in by_id:
             threads[concern.rule_id].append(by_id[concern.keys[0]])
     return {key: sorted(own, key=_recency, reverse=True) for key, own in threads.items()}
+
+
+def globs_of(threads: Sequence[Entry]) -> tuple[str, ...]:
+    """The types of file on which a rule was asked for, less stray ones."""
+    counts = Counter(glob_of(thread.path) for thread in threads).most_common()
+    least = min(_LEAST_FILE_TYPE_SHARE * len(threads), counts[0][1]) if counts else 0
+    return tuple(glob for glob, count in counts if count >= least)
 
 
 def assemble(entries: Sequence[Entry]) -> list[PlaybookRule]:
@@ -83,13 +92,12 @@ def _stated_rule(entry: Entry, threads: Sequence[Entry]) -> PlaybookRule:
         kind="added" if entry.origin else "learned",
         entry_id=entry.id,
         text=entry.text,
+        paths=details.paths if entry.origin else globs_of(threads),
         languages=tuple(entry.language.split()),
         code="\n".join(example.code.split("\n")[-_EXAMPLE_LINES:]) if example else "",
         comment=own_words(example.text)[:400] if example else "",
         sources=(added,) if entry.origin else _once_an_mr(threads),
-        **details.model_dump(
-            include={"exception", "paths", "regex", "replayed", "unasked", "is_ignored"}
-        ),
+        **details.model_dump(include={"exception", "regex", "replayed", "unasked", "is_ignored"}),
     )
 
 

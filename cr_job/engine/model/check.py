@@ -35,7 +35,7 @@ class Checker:
         self._inputs, self._models, self._prompts = inputs, models, prompts
         self._candidates = candidates
         self._rules = [rule for rule in playbook if not rule.regex]
-        self.unchecked: dict[str, PlaybookRule] = {}  # written rules for which there was no room
+        self.unchecked: dict[str, str] = {}  # as in ReviewState
 
     async def check(self, model: ServedModel, shown: PromptInputs) -> list[Candidate]:
         """Raises ModelError."""
@@ -48,13 +48,21 @@ class Checker:
         learned = [rule for rule in rules if not rule.is_written][:MOST_LEARNED]
         most, tokens = self._models.budget.check_questions, self._models.budget.playbook
         if len(list(_batches(written, tokens))) >= most:
-            # Pins first, then what the knowledge search found for this unit, then like words.
+            # Pins and what can gate come first, then what search found here, then like words.
             found = {note.id for note in shown.notes}
             written = by_relevance(written, unit)
-            written.sort(key=lambda rule: (not rule.has("pin"), rule.entry_id not in found))
+            written.sort(
+                key=lambda rule: (
+                    not rule.has("pin"),
+                    not rule.severity,
+                    rule.entry_id not in found,
+                )
+            )
         batches = list(_batches([*written, *learned], tokens))
         left_out = (rule for batch in batches[most:] for rule in batch)
-        self.unchecked |= {rule.id: rule for rule in left_out if rule.is_written}
+        self.unchecked |= {
+            r.id: r.sources[0].title.partition(": ")[0] for r in left_out if r.is_written
+        }
         answers = await asyncio.gather(*(self._ask(model, shown, one) for one in batches[:most]))
         return self._candidates.add([placed for answer in answers for placed in answer])
 
@@ -83,7 +91,8 @@ class Checker:
         finding = unplaced_finding(claim, model.name, "", ())
         hunks = self._candidates.hunks_of.get(finding.file, [])
         places = placed_findings(finding, claim, shown, hunks, ())
-        if not places and rule.severity:
+        as_posted = finding.model_copy(update=finding_fields(rule, "", "en"))
+        if not places and as_posted.would_gate(self._inputs.config.fail_on):
             raise ModelError(f"a breach of {rule.rule_id} quotes code that is not in the change")
         for found, spot in places:
             is_on_new_code = found.message == finding.message and spot.is_changed

@@ -137,7 +137,7 @@ class Finder:
             placed += places
             if not (places or _is_among(finding, found.misquoted)):
                 found.misquoted.append(finding)
-                self._models.reliability.count(is_backed=False)
+                self._models.reliability[model.name].count(is_backed=False)
         found.candidates = list(dict.fromkeys(found.candidates + self._candidates.add(placed)))
         standing = [candidate.finding for candidate in found.candidates]
         found.misquoted = [one for one in found.misquoted if not _is_among(one, standing)]

@@ -1,8 +1,9 @@
 """A model that cannot settle most of its own findings is guessing, also when it confirms one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from cr_job.domain.review import Finding
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.candidates import Candidate
 
@@ -12,7 +13,7 @@ GUESSING = "the model could not back most of its findings"
 
 @dataclass
 class Reliability:
-    """Of one review. A finding is unbacked if misquoted, unsure, or refuted without evidence."""
+    """Of one model in one review. Unbacked is misquoted, unsure, or refuted without evidence."""
 
     judged: int = 0
     unbacked: int = 0
@@ -30,18 +31,22 @@ class Reliability:
         """Only what could gate is still verified. This needs more: a bad start may be chance."""
         return self.unbacked >= max(5, self.judged * 2 / 3)
 
-    def doubt_confirmations(self, inputs: ReviewInputs, candidates: Iterable[Candidate]) -> None:
-        """They stay in the summary as unsure. One that gates is left as it is."""
-        if self.is_guessing:
-            inputs.steps.note("verify", "degraded", f"{GUESSING}; try `cr-job doctor --quality`")
-        for candidate in (one for one in candidates if one.is_fresh and not one.finding.rule_id):
-            finding = candidate.finding
-            is_doubtful = self.is_guessing or candidate.was_refuted_without_evidence
-            if (
-                is_doubtful
-                and finding.verdict == "confirmed"
-                and not finding.gates(inputs.config.fail_on)
-            ):
-                candidate.update(
-                    verdict="unsure", verification=GUESSING if self.is_guessing else WAVERED
-                )
+
+def is_never_doubted(inputs: ReviewInputs, finding: Finding) -> bool:
+    is_grave = finding.severity == "critical" or finding.would_gate(inputs.config.fail_on)
+    return is_grave or bool(finding.rule_id)
+
+
+def doubt_confirmations(
+    inputs: ReviewInputs, candidates: Iterable[Candidate], by_model: Mapping[str, Reliability]
+) -> None:
+    """They stay in the summary as unsure."""
+    guessing = {model for model, reliability in by_model.items() if reliability.is_guessing}
+    if guessing:
+        inputs.steps.note("verify", "degraded", f"{GUESSING}; try `cr-job doctor --quality`")
+    for candidate in candidates:
+        finding = candidate.finding
+        is_guess = guessing.issuperset(finding.models)
+        is_doubtful = candidate.is_fresh and (is_guess or candidate.was_refuted_without_evidence)
+        if is_doubtful and finding.verdict == "confirmed" and not is_never_doubted(inputs, finding):
+            candidate.update(verdict="unsure", verification=GUESSING if is_guess else WAVERED)

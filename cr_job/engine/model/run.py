@@ -15,7 +15,7 @@ from cr_core.playbook.rule import PlaybookRule
 from cr_core.runtime.progress import Progress, progress
 from cr_job.domain.hunks import KeyedHunk
 from cr_job.domain.review_state import CarriedFinding, ReviewState
-from cr_job.engine.conventions import is_from_playbook, load_playbook, written_hash
+from cr_job.engine.conventions import is_outdated, load_playbook, written_hash
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.assign import Assignment, assign, fit, new_prompts
 from cr_job.engine.model.budget import Budget
@@ -25,6 +25,7 @@ from cr_job.engine.model.code_reader import CodeReader
 from cr_job.engine.model.find import Finder, UnitFindings
 from cr_job.engine.model.pack import changed
 from cr_job.engine.model.prompt_inputs import PromptInputs
+from cr_job.engine.model.reliability import doubt_confirmations
 from cr_job.engine.model.served_models import ServedModels
 from cr_job.engine.model.verify import Verifier
 from cr_job.engine.version import prompt_version
@@ -39,7 +40,7 @@ class ModelResult:
     models: list[str]
     done: set[str]  # hunk keys
     playbook: str
-    unchecked: list[PlaybookRule]
+    unchecked: dict[str, str]
     failures: dict[str, str] = field(default_factory=dict)  # by hunk key
     unplaced: list[CarriedFinding] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
@@ -123,7 +124,7 @@ class _ModelRun:
                     *(self._work_on(one, finder, verifier, bar) for one in assignments),
                 )
             await verifier.settle(list(candidates), None)
-        models.reliability.doubt_confirmations(inputs, candidates)
+        doubt_confirmations(inputs, candidates, models.reliability)
 
     async def _work_on(
         self, assignment: Assignment, finder: Finder, verifier: Verifier, bar: Progress
@@ -158,13 +159,12 @@ class _ModelRun:
         await verifier.settle(found, part.shown)
 
     async def _read_playbook(self) -> list[PlaybookRule]:
-        """It also drops the findings of rules that are no longer in force."""
+        """It also drops the findings of rules that have changed, or are no longer in force."""
         inputs = self._inputs
         playbook = await load_playbook(inputs)
         if not inputs.steps.has_failed("knowledge"):
             self._playbook = written_hash(await inputs.knowledge.playbook())
-            in_force = {*(rule.rule_id for rule in playbook), *(r.id for r in inputs.rules.rules)}
-            self._candidates.drop(lambda one: is_from_playbook(one) and one.rule_id not in in_force)
+            self._candidates.drop(lambda finding: is_outdated(inputs, playbook, finding))
         return playbook
 
     async def _knowledge_stamp(self) -> object:
@@ -191,12 +191,13 @@ class _ModelRun:
         unfinished = pending if self._inputs.steps.has_failed("knowledge") else failures.keys()
         reviewed_before = {keyed.key for keyed in self._candidates.hunks} - pending
         earlier = [one for one in self._state.unplaced if one.hunk in reviewed_before]
+        unchecked = self._state.unchecked if reviewed_before else {}
         return ModelResult(
             self._reviewer or _reviewer(self._inputs, self._models, None),
             self._models,
             {keyed.key for keyed in self._candidates.hunks} - unfinished,
             self._playbook,
-            list(self._checker.unchecked.values()) if self._checker else [],
+            unchecked | (self._checker.unchecked if self._checker else {}),
             failures,
             [*earlier, *(finder.unplaced if finder else ())],
             usage,

@@ -1,5 +1,6 @@
 """The served models that take part in one review."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -22,7 +23,7 @@ class ServedModels:
     specialists: dict[str, ServedModel]  # those that rules name, by that name
     budget: Budget
     priority: int  # vLLM serves lower numbers first
-    reliability: Reliability = field(default_factory=Reliability)
+    reliability: dict[str, Reliability] = field(default_factory=lambda: defaultdict(Reliability))
 
     def named(self, name: str) -> ServedModel:
         everyone = (*self.members, *self.specialists.values())

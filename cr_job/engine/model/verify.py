@@ -9,7 +9,7 @@ from cr_core.errors import ModelError
 from cr_core.hashing import digest
 from cr_core.llm.client import ServedModel, TooLong
 from cr_core.secrets import redact
-from cr_job.domain.finding_identity import squeeze
+from cr_job.domain.finding_identity import is_graver, squeeze
 from cr_job.engine.filters import is_doubted, past_verdicts, reason_to_suppress
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.answers import Verification
@@ -20,13 +20,14 @@ from cr_job.engine.model.pack import Piece, Unit
 from cr_job.engine.model.prompt_inputs import PromptInputs, VerifierInputs
 from cr_job.engine.model.prompts import Prompts
 from cr_job.engine.model.refutation import Proof, proof
-from cr_job.engine.model.reliability import GUESSING
+from cr_job.engine.model.reliability import GUESSING, Reliability, is_never_doubted
 from cr_job.engine.model.served_models import ServedModels
 
 COPIES_VERIFIED = 3  # of a finding on an edit that repeats; if one is confirmed, all others are
 EXCERPT_LINES = 20
 MAX_REASONING_CHARS = 1000
 UNPROVEN = "the verifier doubts it, but pointed at no line that rules it out"
+_VERDICT_FIELDS = ("verdict", "severity", "must_fix", "confidence", "verification", "test_outline")
 
 
 class Verifier:
@@ -64,7 +65,17 @@ class Verifier:
         groups = list(copies.values())
         await self._verify_all([one for group in groups for one in group[:COPIES_VERIFIED]], shown)
         # A refutation holds only for the code that was seen, so it is never shared.
-        await self._verify_all([one for group in groups for one in _unshared(group)], shown)
+        await self._verify_all([one for group in groups for one in self._unshared(group)], shown)
+
+    def _unshared(self, copies: Sequence[Candidate]) -> Sequence[Candidate]:
+        """Gives a full confirmation of a first copy to the rest, or returns them to be verified."""
+        verified, rest = copies[:COPIES_VERIFIED], copies[COPIES_VERIFIED:]
+        for finding in (one.finding for one in verified if rest and one.finding.is_established):
+            if not (is_doubted(self._inputs, finding) or is_graver(rest[0].finding, finding)):
+                for candidate in rest:
+                    candidate.update(**{name: getattr(finding, name) for name in _VERDICT_FIELDS})
+                return []
+        return rest
 
     def _is_held(self, candidate: Candidate) -> bool:
         return reason_to_suppress(self._inputs, candidate.finding, candidate.dismissal) is not None
@@ -109,7 +120,7 @@ class Verifier:
                 is_backed = (
                     answer.verdict != "unsure" and not candidate.was_refuted_without_evidence
                 )
-                self._models.reliability.count(is_backed)
+                self._reliability(candidate).count(is_backed)
             look_ups = question.all_look_ups
             fetched = (snippet.file for look_up in look_ups for snippet in look_up.snippets)
             cited = (row.file for row in proven.lines) if proven else ()
@@ -121,11 +132,15 @@ class Verifier:
             return
         self._record(candidate, answer, proven)
 
+    def _reliability(self, candidate: Candidate) -> Reliability:
+        return self._models.reliability[next(iter(candidate.finding.models), "")]
+
     def _is_given_up(self, candidate: Candidate) -> bool:
         """Whatever a hopeless model says of it, it would end as unsure."""
         finding = candidate.finding
-        matters = finding.rule_id or finding.would_gate(self._inputs.config.fail_on)
-        if matters or not (candidate.is_fresh and self._models.reliability.is_hopeless):
+        if is_never_doubted(self._inputs, finding) or not (
+            candidate.is_fresh and self._reliability(candidate).is_hopeless
+        ):
             return False
         candidate.update(verdict="unsure", verification=GUESSING)
         return True
@@ -186,12 +201,15 @@ class Verifier:
 
     def _record(self, candidate: Candidate, answer: Verification, proven: Proof | None) -> None:
         finding, spot = candidate.finding, candidate.spot
+        is_unsettled = candidate.was_refuted_without_evidence and answer.verdict != "confirmed"
         if proven:
             places = ", ".join(f"{row.file}:{row.number}" for row in proven.lines[:3])
             reasoning = _text(answer.counterargument) + (f" ({places})" if places else "")
             candidate.update(verdict="refuted", verification=reasoning)
         elif finding.is_established and not is_doubted(self._inputs, finding):
             pass  # only a refutation takes an open finding off the gate: models waver between runs
+        elif is_unsettled and finding.would_gate(self._inputs.config.fail_on):
+            self._fail("verify", candidate, f"{finding.file}:{finding.line}: {UNPROVEN}")
         elif answer.verdict != "refuted":
             is_confirmed = answer.verdict == "confirmed"
             reasoning = answer.argument if is_confirmed else answer.counterargument
@@ -208,8 +226,6 @@ class Verifier:
                 candidate.finding = candidate.finding.rated(
                     answer.severity or finding.severity, must_fix
                 )
-        elif finding.would_gate(self._inputs.config.fail_on):
-            self._fail("verify", candidate, f"{finding.file}:{finding.line}: {UNPROVEN}")
         else:
             candidate.update(verdict="unsure", verification=UNPROVEN)
 
@@ -219,19 +235,6 @@ class Verifier:
         if not candidate.finding.is_established:
             candidate.evidence = ""
             candidate.update(verdict="unverified", verification=redact(f"{step} failed: {cause}"))
-
-
-def _unshared(copies: Sequence[Candidate]) -> Sequence[Candidate]:
-    """Gives a confirmation of the first copies to the rest, or returns them to be verified."""
-    verified, rest = copies[:COPIES_VERIFIED], copies[COPIES_VERIFIED:]
-    confirmed = [one.finding for one in verified if one.finding.is_established]
-    if not confirmed:
-        return rest
-    best = max(confirmed, key=lambda finding: finding.confidence)
-    shared = ("verdict", "severity", "must_fix", "confidence", "verification", "test_outline")
-    for candidate in rest:
-        candidate.update(**{name: getattr(best, name) for name in shared})
-    return []
 
 
 def _text(written: str) -> str:

@@ -47,7 +47,11 @@ class Selector:
         """Whether a prompt may quote this file."""
         return self._reason_by_path(path) is None
 
-    def is_secret(self, path: str) -> bool:
+    def is_hidden(self, path: str) -> bool:
+        """Whether a search must not even name this file."""
+        return self._is_secret(path) or matches(self._config.exclude, path)
+
+    def _is_secret(self, path: str) -> bool:
         return path in self._secret_paths or holds_secrets(path)
 
     def select(self) -> Selection:
@@ -80,7 +84,7 @@ class Selector:
         return _SPECIAL_MODES.get(file.mode) or self._reason_by_path(file.path)
 
     def _reason_by_path(self, path: str) -> str | None:
-        if self.is_secret(path):
+        if self._is_secret(path):
             return "may hold secrets"
         if matches(self._config.exclude, path):
             return "excluded in .review/config.yml"

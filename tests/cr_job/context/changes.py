@@ -29,7 +29,7 @@ def changed(repo, files, old, new) -> Change:
 
 
 def tracer(change, readable=lambda path: True) -> Tracer:
-    return Tracer(change, readable, is_secret=lambda path: False)
+    return Tracer(change, readable, is_hidden=lambda path: False)
 
 
 def surroundings(change, tokens=600, **options) -> Surroundings:

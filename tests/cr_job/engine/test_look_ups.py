@@ -11,6 +11,7 @@ FAR = {
     "far/en.json": '{\n  "cart.empty": "Nothing here"\n}\n',
     "far/.env": "DATABASE_NOTE=only-in-the-env-file\n",
     "far/private/notes.py": "EXCLUDED_NAME = 'not for the model'\n",
+    "far/private/package-lock.json": '{"left-pad": "2.0.0"}\n',
     "package-lock.json": '{"left-pad": "1.0.0-locked"}\n',
     ".review/config.yml": "exclude: ['far/private/**']\n",
 }
@@ -50,7 +51,7 @@ def results(chat):
         ("far/en.json", "Nothing here"),
         ("no_such_name", "Not found"),
         ("--output=x", "Not found"),
-        (("left-pad", "package-lock"), "Matches not shown: package-lock.json (1)"),
+        (("left-pad", "package-lock"), "Matches not shown: package-lock.json (1)."),
     ],
 )
 def test_a_need_is_answered_after_the_same_prefix(review, model, need, expected):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cr_core.knowledge.entry import Entry
 from tests.inprocess import review_branch, review_mr
 from tests.playbooks import FLOAT, PRINT, PROJECT, threads
 
@@ -149,3 +150,33 @@ def test_editing_what_people_wrote_renews_a_review_and_learning_does_not(
     repo.commit_to("main", {"AGENTS.md": "Never use print.\n"})
     mr.push()
     assert asks_again()
+
+
+def test_a_curated_rule_keeps_its_thread_and_follows_its_severity(
+    gitlab, repo, team, model, knowing
+):
+    seed = Entry(id="seed:1", kind="seed", text=FLOAT[0], severity="high", origin="seeds.yml")
+    team.store(seed)
+    repo.commit({"c.py": "x = 0\n"})
+    mr = gitlab.add_project(repo).open_mr({"b.py": CODE})
+    model.enforce("Decimal", "float(")
+    review_mr(mr, model, **knowing)
+    mr.push({"a.py": "cost = float(other)\n"})
+    assert "Also at" in review_mr(mr, model, **knowing).findings[0].message
+    assert [thread.resolved for thread in mr.threads] == [False]
+    assert review_mr(mr, model, fail_on="high", **knowing).exit_code == 1
+    team.store(seed.model_copy(update={"severity": ""}))
+    assert review_mr(mr, model, fail_on="high", **knowing).exit_code == 0
+
+
+def test_a_regex_rules_thread_stays_open_while_the_store_is_down(
+    gitlab, repo, team, model, knowing
+):
+    team.answer("WrittenRule", lambda chat: {"regex": r"\bprint\("})
+    team.learn(*threads(PRINT, [1, 2, 3]))
+    repo.commit({"c.py": "x = 0\n"})
+    mr = gitlab.add_project(repo).open_mr({"b.py": CODE})
+    review_mr(mr, model, **knowing)
+    mr.push({"README.md": "Hello\n"})
+    review = review_mr(mr, model, settings={"kb": f"{team.kb}-gone"}, use_knowledge=True)
+    assert (review.status, review.fixed, mr.threads[0].resolved) == ("incomplete", [], False)

@@ -124,3 +124,30 @@ def test_a_hopeless_model_verifies_only_what_could_gate(review, shop, model):
         1,
         6,
     )
+
+
+def test_a_doubt_after_an_unproven_refutation_does_not_open_the_gate(review, model):
+    model.plant("/ count")
+    model.judge("was not accepted", "unsure")
+    model.judge("count", "refuted", evidence=[])
+    assert review().exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("evidence", "code"),
+    [
+        ("check_count(count)", 3),  # it was removed
+        ("never zero here", 3),
+        ("prepare(items)\nassert count", 3),
+        ("if count == 0: return 0", 3),  # it was searched for
+        ("Search for `if count == 0: return 0`: Not found", 0),
+        ("prepare(items)  # never zero here", 0),
+    ],
+)
+def test_only_live_code_and_the_outcome_of_a_search_are_evidence(shop, model, evidence, code):
+    shop.commit_to("main", {"a.py": "check_count(count)\n"})
+    shop.git("merge", "--no-edit", "main")
+    shop.commit({"a.py": "prepare(items)  # never zero here\nshare = 1 / count\n"})
+    model.plant("1 / count")
+    model.judge("count", "refuted", evidence=[evidence], need=[{"text": "if count == 0: return 0"}])
+    assert review_branch(shop, model, fail_on="high").exit_code == code
