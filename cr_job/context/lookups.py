@@ -78,7 +78,8 @@ class LookUps:
         if len(text) < SHORTEST_SEARCH and not part:
             return "Too short to search for without a path."
         tries = [(text, part, ""), (text, "", "Not under that path. ")]
-        if (words := WORD.findall(text)) and len(words) <= 3 and words[-1] != text:
+        words = WORD.findall(text)
+        if 0 < len(words) <= 3 and words[-1] != text and words[-1] not in flow.KEYWORDS:
             # Such as `Cart.total` or `def total(`, which the code spells another way.
             tries.insert(1, (words[-1], part, f"Not this exact text. For `{words[-1]}`: "))
         for wanted, where, preface in tries:
