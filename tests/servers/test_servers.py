@@ -96,7 +96,7 @@ def test_forks_checkouts_and_merging(mr, tmp_path):
 
 def test_the_model_reports_what_was_planted(model):
     model.plant("eval(", "high", "Unsafe")
-    prompt = "eval(\n### a b.py (new)\n@@ line 7 @@ def f\n x\n-y\n+ eval(z)\n\n+eval(no)"
+    prompt = "eval(\n### a b.py (new)\n7  x\n - y\n8+  eval(z)\n\n## Task\n9+ eval(no)"
     body = {"model": "reviewer", "messages": [{"role": "user", "content": prompt}]}
     body["response_format"] = {"json_schema": {"name": "Findings"}}
     answers = [httpx.post(f"{model.url}/chat/completions", json=body).json() for _ in range(2)]
