@@ -113,7 +113,7 @@ def one_for_each_rule(
     for rule in playbook:
         if places := by_rule.pop(rule.rule_id, None):
             first = _with_other_places(places[0], places[1:], Wording(inputs.config.language))
-            is_inline = not first.advisory or (room > 0 and rule.may_go_inline)
+            is_inline = not first.advisory or (room > 0 and first.must_fix and rule.may_go_inline)
             room -= is_inline
             merged.append(first.model_copy(update={"must_fix": is_inline, "advisory": True}))
     return [*others, *merged, *(finding for rest in by_rule.values() for finding in rest)]

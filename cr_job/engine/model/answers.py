@@ -62,6 +62,7 @@ class Breach(BaseModel):
     quote: str
     message: Text
     is_broken: bool = True  # a second thought, once the message is written
+    stands_out: bool = True
     suggestion: str | None = None
 
 

@@ -87,7 +87,9 @@ class Checker:
     def _placed(
         self, model: ServedModel, shown: PromptInputs, breach: Breach, rule: PlaybookRule
     ) -> Iterator[tuple[Finding, Spot]]:
-        claim = Claim(severity="low", **breach.model_dump(exclude={"rule", "is_broken"}))
+        claim = Claim(
+            severity="low", **breach.model_dump(exclude={"rule", "is_broken", "stands_out"})
+        )
         finding = unplaced_finding(claim, model.name, "", ())
         hunks = self._candidates.hunks_of.get(finding.file, [])
         places = placed_findings(finding, claim, shown, hunks, ())
@@ -98,6 +100,7 @@ class Checker:
             is_on_new_code = found.message == finding.message and spot.is_changed
             if is_on_new_code and spot.side == "new" and rule.applies_to(found.file):
                 fields = finding_fields(rule, found.message, self._inputs.config.language)
+                fields["must_fix"] = breach.stands_out or rule.is_written
                 yield found.model_copy(update=fields), spot
 
 

@@ -57,6 +57,21 @@ def test_only_the_best_few_go_inline(shop, team, model, knowing):
     assert [(finding.line, finding.must_fix) for finding in findings] == [(2, True), (1, False)]
 
 
+def test_a_breach_that_does_not_stand_out_is_folded(shop, team, model, knowing):
+    team.learn(*threads(PRINT, [1, 2, 3]))
+    shop.commit({"b.py": CODE})
+    model.enforce("logger", "print(")
+    team.answer(
+        "Breaches",
+        lambda chat: {
+            "breaches": [b | {"stands_out": False} for b in model.review(chat)["breaches"]]
+        },
+    )
+    assert [
+        one.must_fix for one in review_branch(shop, model, **knowing).findings if one.advisory
+    ] == [False]
+
+
 def test_a_regex_rule_costs_no_question(shop, team, model, knowing):
     team.answer("WrittenRule", lambda chat: {"regex": r"\bprint\("})
     team.learn(*threads(PRINT, [1, 2, 3]))
