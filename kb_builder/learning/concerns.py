@@ -1,6 +1,6 @@
 """The first step: each thread's concern, in words that are the same wherever it is raised."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from cr_core.hashing import digest
 from cr_core.knowledge.entry import Entry, Learning
 from cr_core.knowledge.writer import Writer
+from cr_core.llm.batches import in_batches
 from cr_core.llm.client import TooLong
 from cr_core.llm.prompt import estimate_tokens
 from kb_builder.learning.questions import Questions, last_lines, said
@@ -53,7 +54,7 @@ async def read_concerns(
         asks = {one.n: " ".join(one.ask.split())[:MAX_CONCERN_CHARS] for one in answer.concerns}
         writer.upsert(_concern(thread, asks.get(n, "")) for n, thread in enumerate(batch, 1))
 
-    batches = list(_batches(threads, questions.context * 3 // 4))
+    batches = in_batches(threads, _tokens, questions.context * 3 // 4, MOST_IN_BATCH)
     await questions.each("reading threads", batches, read, deadline)
 
 
@@ -65,16 +66,6 @@ def _concern(thread: Entry, text: str) -> Entry:
     )
 
 
-def _batches(threads: Sequence[Entry], tokens: int) -> Iterator[list[Entry]]:
-    batch: list[Entry] = []
-    left = tokens
-    for thread in threads:
-        shown = said(thread) + "".join(last_lines(thread, 1))
-        cost = estimate_tokens(shown) + _ROW_TOKENS + _ANSWER_TOKENS
-        if batch and (cost > left or len(batch) == MOST_IN_BATCH):
-            yield batch
-            batch, left = [], tokens
-        batch.append(thread)
-        left -= cost
-    if batch:
-        yield batch
+def _tokens(thread: Entry) -> int:
+    shown = said(thread) + "".join(last_lines(thread, 1))
+    return estimate_tokens(shown) + _ROW_TOKENS + _ANSWER_TOKENS

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator, Sequence
 
 from cr_core.errors import ModelError
+from cr_core.llm.batches import in_batches
 from cr_core.llm.client import ServedModel, TooLong
 from cr_core.llm.prompt import estimate_tokens
 from cr_core.playbook.rule import PlaybookRule
@@ -47,7 +48,7 @@ class Checker:
         written = [rule for rule in rules if rule.is_written]
         learned = [rule for rule in rules if not rule.is_written][:MOST_LEARNED]
         most, tokens = self._models.budget.check_questions, self._models.budget.playbook
-        if len(list(_batches(written, tokens))) >= most:
+        if len(_batches(written, tokens)) >= most:
             # Pins and what can gate come first, then what search found here, then like words.
             found = {note.id for note in shown.notes}
             written = by_relevance(written, unit)
@@ -58,7 +59,7 @@ class Checker:
                     rule.entry_id not in found,
                 )
             )
-        batches = list(_batches([*written, *learned], tokens))
+        batches = _batches([*written, *learned], tokens)
         left_out = (rule for batch in batches[most:] for rule in batch)
         self.unchecked |= {
             r.id: r.sources[0].title.partition(": ")[0] for r in left_out if r.is_written
@@ -104,15 +105,5 @@ class Checker:
                 yield found.model_copy(update=fields), spot
 
 
-def _batches(rules: Sequence[PlaybookRule], tokens: int) -> Iterator[list[PlaybookRule]]:
-    batch: list[PlaybookRule] = []
-    left = tokens
-    for rule in rules:
-        cost = estimate_tokens(rule_text(rule))
-        if batch and (cost > left or len(batch) == RULES_IN_QUESTION):
-            yield batch
-            batch, left = [], tokens
-        batch.append(rule)
-        left -= cost
-    if batch:
-        yield batch
+def _batches(rules: Sequence[PlaybookRule], tokens: int) -> list[list[PlaybookRule]]:
+    return in_batches(rules, lambda r: estimate_tokens(rule_text(r)), tokens, RULES_IN_QUESTION)
