@@ -69,7 +69,7 @@ def print_details(rule: PlaybookRule) -> None:
         "Checked by": f"the regex {rule.regex}" if rule.regex else "the model",
         "Example": rule.code and "\n" + textwrap.indent(textwrap.dedent(rule.code), "  | "),
         "A reviewer said": rule.comment,
-        "Record": " ".join([origin(rule).capitalize() + ".", *record(rule)]),
+        "Record": " ".join([f"{origin(rule)}.", *record(rule)]),
         "Sources": "".join(f"\n  {one.title} {one.url or ''}".rstrip() for one in rule.sources),
     }
     rows = (f"{name}: {text}" for name, text in fields.items() if text)
