@@ -40,13 +40,15 @@ def is_never_doubted(inputs: ReviewInputs, finding: Finding) -> bool:
 def doubt_confirmations(
     inputs: ReviewInputs, candidates: Iterable[Candidate], by_model: Mapping[str, Reliability]
 ) -> None:
-    """They stay in the summary as unsure."""
+    """They stay in the summary as unsure, and advisory findings in its folded list."""
     guessing = {model for model, reliability in by_model.items() if reliability.is_guessing}
     if guessing:
         inputs.steps.note("verify", "degraded", f"{GUESSING}; try `cr-job doctor --quality`")
     for candidate in candidates:
         finding = candidate.finding
         is_guess = guessing.issuperset(finding.models)
+        if is_guess and finding.advisory:
+            candidate.update(must_fix=False)
         is_doubtful = candidate.is_fresh and (is_guess or candidate.was_refuted_without_evidence)
         if is_doubtful and finding.verdict == "confirmed" and not is_never_doubted(inputs, finding):
             candidate.update(verdict="unsure", verification=GUESSING if is_guess else WAVERED)

@@ -195,3 +195,12 @@ def test_a_regex_rules_thread_stays_open_while_the_store_is_down(
     mr.push({"README.md": "Hello\n"})
     review = review_mr(mr, model, settings={"kb": f"{team.kb}-gone"}, use_knowledge=True)
     assert (review.status, review.fixed, mr.threads[0].resolved) == ("incomplete", [], False)
+
+
+def test_a_guessing_models_conventions_are_folded(shop, model):
+    on_main(shop, {"AGENTS.md": "Never use float.\n"})
+    shop.commit({"a.py": "junk_1 = 1\njunk_2 = 2\njunk_3 = 3\nprice = float(text)\n"})
+    model.plant("junk_", "medium")
+    model.judge("junk_", "unsure")
+    model.enforce("float", "float(")
+    assert [one.must_fix for one in review_branch(shop, model).findings if one.advisory] == [False]
