@@ -279,3 +279,17 @@ def test_an_upload_whose_answer_is_lost_counts_once(shop, gitlab, job):
     gitlab.inject("502-after", "PUT")
     write(job(pipeline(shop.project)), shop.path, "Use Decimal")
     assert [len(package.files) for package in registry(shop.project).packages] == [1]
+
+
+@pytest.mark.parametrize(("setting", "rules"), [("", ["Always use Decimal."]), ("false", [])])
+def test_a_local_review_with_credentials_gets_the_teams_playbook(
+    cli, shop, gitlab, job, model, tmp_path, setting, rules
+):
+    write(job(pipeline(shop.project)), shop.path, "Always use Decimal.")
+    local = Repo.create(tmp_path / "local")
+    local.commit({"a.py": "x = 0\n"})
+    local.write({"a.py": "x = float(text)\n"})
+    env = gitlab.env | model.env | {"CR_KB": "", "CR_KB_SNAPSHOTS": setting}
+    run = cli("cr-job", "review", "--project", shop.path, cwd=local.path, env=env)
+    assert run.returncode == 0
+    assert [rule for chat in model.asked("Breaches") for rule in chat.conventions] == rules
