@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache
 from pathlib import PurePosixPath
 from typing import Literal, Self
 
-from pathspec import GitIgnoreSpec
 from pydantic import BaseModel, ConfigDict
 
+from cr_core.text.globs import matches
 from cr_core.text.languages import LANGUAGE_NAMED, LANGUAGES
 
 RULE_PREFIX = "lesson/"  # of a finding's rule_id
@@ -97,7 +96,7 @@ class PlaybookRule(_Value):
         return sum(comment.outcome == outcome for comment in self.comments)
 
     def applies_to(self, path: str) -> bool:
-        if self.paths and not _spec(self.paths).match_file(path):
+        if self.paths and not matches(self.paths, path):
             return False
         family = family_of(PurePosixPath(path).suffix[1:])
         return not self.languages or family in map(family_of, self.languages)
@@ -152,8 +151,3 @@ def family_of(word: str) -> str:
     """What a language's name or suffix stands for. A rule for C holds for C++ too."""
     name = LANGUAGE_NAMED.get(word.lower(), word.lower())
     return (LANGUAGES[name].family if name in LANGUAGES else None) or name
-
-
-@cache
-def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(globs)

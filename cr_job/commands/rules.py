@@ -11,10 +11,11 @@ from cr_core.errors import ExitCode, UsageError
 from cr_core.files.io import read_text, write_text
 from cr_core.git.trees import WorkTree
 from cr_core.text.control_characters import printable
+from cr_core.text.globs import matches
 from cr_job.rules.examples import problems
 from cr_job.rules.load import load_rules, parse_rules
 from cr_job.rules.rule import Rule
-from cr_job.team.config import load_config, matches
+from cr_job.team.config import load_config
 
 rules = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from cr_core.text.globs import matches
 from cr_job.domain.finding_identity import is_convention, is_duplicate
 from cr_job.domain.review import SEVERITIES, Finding, Suppressed
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.suggestions import with_sound_fixes
-from cr_job.team.config import matches
 
 # On a release branch: crashes, data loss, wrong results and security.
 _WORTH_A_LATE_FIX = ("bug", "security", "concurrency", "contract", "business")

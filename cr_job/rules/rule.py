@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from cr_core.comments.markers import Severity
+from cr_core.text.globs import matches
 from cr_core.text.languages import LANGUAGE_NAMED
 from cr_job.domain.review import Category
-from cr_job.team.config import Globs, Lowered, TeamFile, Words, matches, nearest
+from cr_job.team.config import Globs, Lowered, TeamFile, Words, nearest
 from cr_job.text.path_kinds import is_test
 from cr_job.text.syntax import EXTENSIONS
 

@@ -1,13 +1,11 @@
 """Team settings: .review/config.yml. It can name no endpoint and run no code."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from difflib import get_close_matches
-from functools import cache
 from typing import Annotated, Any
 from unicodedata import normalize
 
-from pathspec import GitIgnoreSpec
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -21,32 +19,17 @@ from pydantic import (
 from cr_core.errors import UsageError, explain
 from cr_core.files.io import decode, parse_yaml
 from cr_core.git.trees import Tree
+from cr_core.text.globs import valid_globs
 from cr_job.domain.options import Depth, FailOn, Options
 
 CONFIG_PATHS = (".review/config.yml", ".review/config.yaml")
-
-
-@cache
-def _spec(globs: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(globs)
-
-
-def matches(globs: Iterable[str], path: str) -> bool:
-    """Globs are written as in .gitignore."""
-    return _spec(tuple(globs)).match_file(path)
-
-
-def _valid_globs(globs: list[str]) -> list[str]:
-    globs = [glob.strip().removeprefix("./") for glob in globs]
-    _spec(tuple(globs))
-    return globs
 
 
 Lowered = BeforeValidator(
     lambda value: normalize("NFKC", value).strip().lower() if isinstance(value, str) else value
 )
 Words = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
-Globs = Annotated[Words, AfterValidator(_valid_globs)]
+Globs = Annotated[Words, AfterValidator(valid_globs)]
 
 
 def nearest(name: str, known: Collection[str]) -> str:

@@ -4,7 +4,6 @@ import logging
 from typing import Annotated, Literal
 
 import typer
-from pathspec import GitIgnoreSpec
 
 from cr_core.comments.markers import Severity
 from cr_core.errors import UsageError
@@ -12,6 +11,7 @@ from cr_core.files.io import write_text
 from cr_core.git.trees import WorkTree
 from cr_core.knowledge.writer import open_writer
 from cr_core.runtime.cli import HtmlOption, JsonOption
+from cr_core.text.globs import valid_globs
 from cr_core.text.languages import LANGUAGE_NAMED, LANGUAGES
 from kb_builder.commands.options import ProjectOption, SharedOption, working_on
 from kb_builder.commands.output import write_json
@@ -105,9 +105,8 @@ def add(
         raise UsageError(
             f"unknown language `{name}`; use --paths, or one of: {', '.join(LANGUAGES)}"
         )
-    globs = [glob.strip().removeprefix("./") for glob in paths or ()]
     try:
-        GitIgnoreSpec.from_lines(globs)
+        globs = valid_globs(paths or ())
     except ValueError as error:
         raise UsageError(f"--paths: {error}") from None
     text = _checked(text)

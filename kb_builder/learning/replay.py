@@ -25,9 +25,8 @@ class Replay(BaseModel):
     breaks: Annotated[list[int], Field(json_schema_extra={"maxItems": PLACES})]
 
 
-def untried(writer: Writer) -> list[Entry]:
+def _untried(writer: Writer, threads: dict[str, list[Entry]]) -> list[Entry]:
     """New rules, and those that have been asked for twice as often as when they were tried."""
-    threads = threads_by_rule(writer.entries())
     mrs = {key: len({thread.occasion for thread in own}) for key, own in threads.items()}
     rules = (rule for rule in writer.entries("rule") if rule.rule_id in mrs)
     due = [r for r in rules if mrs[r.rule_id] >= max(MIN_MRS, 2 * r.learning.mrs_at_replay)]
@@ -69,7 +68,7 @@ async def replay(
         }
         writer.upsert([rule.model_copy(update={"learning": details.model_copy(update=record)})])
 
-    await questions.each("replaying rules", untried(writer), measure, deadline)
+    await questions.each("replaying rules", _untried(writer, threads), measure, deadline)
 
 
 def _likeliest_first(

@@ -153,11 +153,9 @@ class Verifier:
         question = await self._first_question(model, candidate, shown)
         while True:
             answer = await self._models.ask(model, self._prompts.verify(question), Verification)
-            is_refuted, team_text = (
-                answer.verdict == "refuted",
-                self._prompts.team_text(question.shown),
-            )
-            proven = proof(answer.evidence, question, team_text) if is_refuted else None
+            is_refuted, proven = answer.verdict == "refuted", None
+            if is_refuted:
+                proven = proof(answer.evidence, question, self._prompts.team_text(question.shown))
             candidate.was_refuted_without_evidence |= is_refuted and not proven
             needs = answer.need if question.searches_left and not proven else []
             tokens = self._models.budget.verifier_look_ups

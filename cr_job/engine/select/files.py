@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from cr_core.git.diff import FileDiff
 from cr_core.secrets.files import holds_secrets
+from cr_core.text.globs import matches
 from cr_job.domain.change import Change
 from cr_job.engine.select.limits import MAX_LINE_CHARS, check_file_count, check_line_count
 from cr_job.engine.select.rebuild_diff import recover
-from cr_job.team.config import Config, matches, read_team_file
+from cr_job.team.config import Config, read_team_file
 from cr_job.text import path_kinds
 from cr_job.text.syntax import is_declaration
 
