@@ -1,0 +1,1 @@
+"""`cr-job serve`: the same review as the CI job, for many projects, kept warm."""
