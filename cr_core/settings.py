@@ -149,6 +149,10 @@ class Settings(BaseSettings):
         return self.xdg_cache_home.expanduser() / "cr-job"
 
     @property
+    def scratch_dir(self) -> Path:
+        return self.cache_dir / "scratch"
+
+    @property
     def data_dir(self) -> Path:
         return self.xdg_data_home.expanduser() / "cr-job"
 

@@ -8,11 +8,10 @@ One whose creator cannot be proved is not trusted.
 import hashlib
 import logging
 import re
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -180,9 +179,8 @@ class Registry:
         return archive
 
 
-@contextmanager
-def newest_snapshot(settings: Settings, project: str) -> Iterator[Path | None]:
-    """A private copy of the newest trusted snapshot, or None if the project has none."""
+def newest_snapshot(settings: Settings, project: str) -> tuple[Registry, Snapshot] | None:
+    """The newest that is trusted, or None if the project has none."""
     try:
         registry = Registry(settings, GitLab(settings), project)
         snapshot = registry.newest()
@@ -190,12 +188,8 @@ def newest_snapshot(settings: Settings, project: str) -> Iterator[Path | None]:
         raise KnowledgeError(f"cannot list the snapshots of {project}: {error}") from error
     if snapshot is None:
         log.info("%s has no snapshot that the token can see, so no team knowledge is used", project)
-        yield None
-        return
-    with tempfile.TemporaryDirectory(prefix="cr-snapshot-") as scratch:
-        folder = Path(scratch, "knowledge")
-        registry.unpack(snapshot, folder)
-        yield folder
+        return None
+    return registry, snapshot
 
 
 def _snapshots(project: dict[str, Any], page: dict[str, Any]) -> Iterator[Snapshot]:

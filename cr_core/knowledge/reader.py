@@ -14,26 +14,25 @@ import numpy as np
 from cr_core.comments.markers import FindingMarker
 from cr_core.errors import KnowledgeError, UsageError
 from cr_core.git.diff import FileDiff
-from cr_core.gitlab.snapshots import newest_snapshot
 from cr_core.knowledge.embedding.embedder import Embedder, load_embedder
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.hits import Facts, Hit, Link, Precedent
+from cr_core.knowledge.opener import Opener, OpenIndex
 from cr_core.knowledge.search.citations import cite
 from cr_core.knowledge.search.lessons import Lessons
 from cr_core.knowledge.search.playbook import read_playbook
 from cr_core.knowledge.search.precedents import find_precedents
 from cr_core.knowledge.search.query import Query
 from cr_core.knowledge.search.ranking import Found, Ranker
-from cr_core.knowledge.store.backends import FORMAT, Folder, open_store, store_folder
-from cr_core.knowledge.store.index import IncompleteIndex, Index, read_head
+from cr_core.knowledge.store.backends import FORMAT, Folder, open_store
+from cr_core.knowledge.store.index import IncompleteIndex
 from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
-from cr_core.knowledge.store.milvus import Database
-from cr_core.knowledge.store.snapshot_scopes import follow_rename
-from cr_core.knowledge.writer import readable_default_store
+from cr_core.knowledge.store.place import store_folder
+from cr_core.knowledge.writer import readable_default_store, start_store
 from cr_core.playbook.rule import PlaybookRule
 from cr_core.settings import Settings
 
-__all__ = ["Facts", "Hit", "Knowledge", "Link", "Precedent", "open_knowledge"]
+__all__ = ["Facts", "Hit", "Knowledge", "Link", "Precedent", "open_knowledge", "start_store"]
 
 log = logging.getLogger(__name__)
 
@@ -47,14 +46,14 @@ class Knowledge:
     """Not thread-safe."""
 
     def __init__(
-        self, settings: Settings, databases: dict[str, Database], known_at: int | None
+        self, settings: Settings, indexes: dict[str, OpenIndex], known_at: int | None
     ) -> None:
-        self._settings, self._databases, self._known_at = settings, databases, known_at
+        self._settings, self._indexes, self._known_at = settings, indexes, known_at
         self._heads = self._read_heads()
         self._scopes: list[Lessons] | None = None
 
     def _read_heads(self) -> dict[str, Head]:
-        heads = {name: read_head(database, name) for name, database in self._databases.items()}
+        heads = {name: index.head() for name, index in self._indexes.items()}
         return {name: head for name, head in heads.items() if head}
 
     def consistently(self, read: Callable[[list[Lessons]], _Result]) -> _Result:
@@ -62,11 +61,10 @@ class Knowledge:
         for _ in range(_ATTEMPTS):
             try:
                 if self._scopes is None:
-                    indexes = [
-                        Index(self._databases[name], name, head, self._known_at)
+                    self._scopes = [
+                        self._indexes[name].lessons(head, self._known_at)
                         for name, head in self._heads.items()
                     ]
-                    self._scopes = [Lessons(index) for index in indexes]
                 result = read(self._scopes)
             except IncompleteIndex:
                 if (heads := self._read_heads()) == self._heads:
@@ -175,23 +173,27 @@ def _ranked(hits: list[Hit]) -> list[Hit]:
 
 @contextmanager
 def open_knowledge(
-    settings: Settings, project: str, known_at: str | None = None, tries_snapshot: bool = False
+    settings: Settings,
+    project: str,
+    known_at: str | None = None,
+    tries_snapshot: bool = False,
+    opener: Opener | None = None,
 ) -> Iterator[Knowledge]:
     """`known_at` is an ISO 8601 time; what became known then or later is hidden.
 
     `tries_snapshot` uses the project's snapshot if there are credentials, and nothing else is set.
     """
     moment = _seconds(known_at) if known_at else None
+    opener = opener or Opener()
     with ExitStack() as stack:
         if not settings.kb:
-            settings = _without_kb(settings, project, tries_snapshot, stack)
-        store, scopes = stack.enter_context(open_store(settings)), dict.fromkeys((project, SHARED))
-        opened = {name: stack.enter_context(store.reading(name)) for name in scopes}
-        yield Knowledge(settings, {name: db for name, db in opened.items() if db}, moment)
+            settings = _without_kb(settings, project, tries_snapshot, opener, stack)
+        indexes = stack.enter_context(opener.indexes(settings, [*dict.fromkeys((project, SHARED))]))
+        yield Knowledge(settings, indexes, moment)
 
 
 def _without_kb(
-    settings: Settings, project: str, tries_snapshot: bool, stack: ExitStack
+    settings: Settings, project: str, tries_snapshot: bool, opener: Opener, stack: ExitStack
 ) -> Settings:
     """Settings that name the project's snapshot, or else the default store."""
     may_try = tries_snapshot and settings.kb_snapshots is None and settings.gitlab_token
@@ -199,8 +201,7 @@ def _without_kb(
         may_try and settings.server_url and not _is_in_default_store(settings, project)
     ):
         try:
-            if folder := stack.enter_context(newest_snapshot(settings, project)):
-                follow_rename(folder, project)
+            if folder := stack.enter_context(opener.snapshot(settings, project)):
                 return settings.model_copy(update={"kb": str(folder)})
         except (KnowledgeError, UsageError) as error:
             if settings.kb_snapshots:

@@ -11,7 +11,6 @@ Reviews see nothing until the rebuild. If the process is killed first, the next 
 import hashlib
 import json
 import logging
-import os
 import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -38,13 +37,12 @@ from cr_core.knowledge.store.backends import (
     Folder,
     ProjectHandle,
     check_format,
-    is_server,
     names_of,
     open_store,
-    store_folder,
 )
 from cr_core.knowledge.store.layout import Array, check_model
 from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Row, batches
+from cr_core.knowledge.store.place import can_write, is_server, store_folder
 from cr_core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -342,9 +340,7 @@ def _open(settings: Settings, project: str, rebuild: bool) -> Iterator[Writer]:
 
 def readable_default_store(settings: Settings, stack: ExitStack) -> Settings:
     """Settings that open the default store, or a temporary one if that cannot be created."""
-    folder = store_folder(settings).absolute()
-    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
-    if not os.access(nearest, os.W_OK):
+    if not can_write(folder := store_folder(settings)):
         if Folder(folder).exists():
             return settings
         log.info("%s cannot be written, so the shipped seeds are indexed for this run", folder)
@@ -352,6 +348,17 @@ def readable_default_store(settings: Settings, stack: ExitStack) -> Settings:
         settings = settings.model_copy(update={"xdg_data_home": scratch})
     seed_default_store(settings)
     return settings
+
+
+def start_store(settings: Settings) -> None:
+    """If CR_KB is a folder that is empty or missing, give it the shipped seeds."""
+    folder = store_folder(settings)
+    if not settings.kb or is_server(settings) or not can_write(folder):
+        return
+    if not {path.name for path in folder.glob("*")} - {"lost+found"}:
+        log.info("starting a knowledge base at %s", folder)
+        with _open(settings, SHARED, rebuild=True) as writer:
+            writer.add_shipped_seeds()
 
 
 def seed_default_store(settings: Settings) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from cr_core.errors import UsageError
 from cr_core.git.project import current_project
 from cr_core.settings import load_settings
 from cr_core.text.dates import since_in_utc
@@ -22,6 +23,14 @@ def refresh(
     group: Annotated[
         list[str] | None,
         typer.Option(help="Every project of this group and its subgroups; repeatable."),
+    ] = None,
+    mr: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="IID",
+            min=1,
+            help="Only this merge request, now; repeatable. The next refresh is not affected.",
+        ),
     ] = None,
     since: Annotated[
         str | None,
@@ -44,6 +53,11 @@ def refresh(
     accounts = frozenset(name.lstrip("@").lower() for name in _names(reviewer_account))
     if not (projects or groups):
         projects = [current_project(settings)]
+    if mr:
+        if groups or len(projects) > 1 or since:
+            raise UsageError("--mr goes with one --project, and without --group or --since")
+        run.feed(settings, {projects[0]: mr}, accounts)
+        return
     options = run.RefreshOptions(
         since_in_utc(since) if since else None, reread, accounts, learn_minutes
     )

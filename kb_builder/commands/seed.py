@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cr_core.errors import UsageError
-from cr_core.knowledge.store.backends import is_server
+from cr_core.knowledge.store.place import is_server
 from cr_core.knowledge.writer import open_existing, open_writer
 from cr_core.runtime.progress import progress
 from cr_core.settings import load_settings

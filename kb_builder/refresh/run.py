@@ -3,13 +3,13 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 
-from cr_core.errors import Error, ExitCode, GitLabError, ModelError, UsageError
-from cr_core.gitlab.client import GitLab
+from cr_core.errors import Error, GitLabError, ModelError, UsageError
+from cr_core.gitlab.client import GitLab, project_route
 from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.writer import Changes, Writer, open_writer
 from cr_core.runtime.progress import progress
@@ -18,6 +18,7 @@ from kb_builder.learning import DEFAULT_THREADS
 from kb_builder.refresh import gitlab as history
 from kb_builder.refresh import reactions
 from kb_builder.refresh.cursor import Cursor
+from kb_builder.refresh.each_project import EachProject, OutOfTime
 from kb_builder.refresh.gitlab import PastMergeRequest
 from kb_builder.refresh.threads import ORIGIN, Team, change_entry, thread_entry, threads_of
 from kb_builder.store.working import working_store
@@ -27,11 +28,6 @@ log = logging.getLogger(__name__)
 DEFAULT_HISTORY = timedelta(days=365)
 STATE = "refresh"
 REACTIONS_STATE = "reactions"  # the last of the older merge requests that was looked at again
-
-
-class OutOfTime(Error):
-    def __init__(self) -> None:
-        super().__init__("the job's time is nearly up; what was read is saved, so run it again")
 
 
 @dataclass(frozen=True)
@@ -59,24 +55,50 @@ def refresh(
         active = history.group_projects(gitlab, group, options.earliest)
         log.info("%s: %d projects have merge requests to read", group, len(active))
         paths |= {project.lower(): project for project in active}
-    failures: dict[str, Error] = {}
     learning_left = 60 * options.learn_minutes if settings.model_url else 0
-    for index, project in enumerate(paths.values()):
-        if index and time.monotonic() >= deadline:
-            raise OutOfTime
-        try:
+    with EachProject(len(paths)) as each:
+        for index, project in enumerate(paths.values()):
+            if index and time.monotonic() >= deadline:
+                raise OutOfTime
             # Each project leaves those after it their share of the time for learning.
-            seconds = min(learning_left, deadline - time.monotonic()) / (len(paths) - index)
-            learning_left -= _refresh_project(settings, gitlab, project, options, deadline, seconds)
-        except Error as error:
-            if len(paths) == 1 or isinstance(error, OutOfTime):
-                raise
-            log.error("%s: %s", project, error)
-            failures[project] = error
-    if failures:
-        summary = Error(f"{len(failures)} of {len(paths)} projects failed: {', '.join(failures)}")
-        summary.exit_code = ExitCode(max(error.exit_code for error in failures.values()))
-        raise summary
+            share = min(learning_left, deadline - time.monotonic()) / (len(paths) - index)
+            with each.project(project):
+                spent = _refresh_project(settings, gitlab, project, options, deadline, share)
+                learning_left -= spent
+
+
+def feed(
+    settings: Settings, iids: Mapping[str, Sequence[int]], reviewer_accounts: frozenset[str]
+) -> None:
+    """Reads these merge requests of each project now, and leaves its cursor alone."""
+    gitlab, options = GitLab(settings), RefreshOptions(None, False, reviewer_accounts)
+    with EachProject(len(iids)) as each:
+        for project, own in iids.items():
+            with each.project(project):
+                _feed_project(settings, gitlab, project, sorted(set(own)), options)
+
+
+def _feed_project(
+    settings: Settings, gitlab: GitLab, project: str, iids: list[int], options: RefreshOptions
+) -> None:
+    pages = list(history.merged_among(gitlab, project, iids))
+    merged = {mr.iid for page in pages for mr in page.merge_requests}
+    others, route = set(iids) - merged, f"{project_route(project)}/merge_requests"
+    missing = {iid for iid in others if gitlab.find(f"{route}/{iid}") is None}
+    if unmerged := sorted(others - missing):
+        log.info("%s: not merged, so its threads are left out: %s", project, _named(unmerged))
+    if merged:
+        with working_store(settings, project) as store, open_writer(store, project) as writer:
+            run = _Run(gitlab, writer, options)
+            for page in pages:
+                run.store(page.merge_requests, page.token_user)
+        run.report()
+    if missing:
+        raise UsageError(f"{project} has no merge request {_named(sorted(missing))}")
+
+
+def _named(iids: list[int]) -> str:
+    return ", ".join(f"!{iid}" for iid in iids)
 
 
 def _refresh_project(
@@ -102,15 +124,7 @@ def _refresh_project(
         if not stop and (seconds := min(learning_seconds, deadline - started)) > 0:
             _learn(store, writer, seconds)
         spent = time.monotonic() - started
-    if run.untrusted:
-        log.warning(
-            "%s: ignored findings posted by %s; if cr-job posts as one of them, run again with "
-            "--reviewer-account NAME --reread",
-            project,
-            ", ".join(sorted(run.untrusted)),
-        )
-    read = f"{run.count} merge requests read; entries: {run.changes}"
-    print(f"{project}: {read if run.count else 'nothing new'}", flush=True)
+    run.report()
     if stop:
         raise stop
     return spent
@@ -134,7 +148,7 @@ class _Run:
     def __init__(self, gitlab: GitLab, writer: Writer, options: RefreshOptions) -> None:
         self._gitlab, self._writer, self._options = gitlab, writer, options
         self.changes, self.has_saved = Changes(), False
-        self.untrusted: set[str] = set()
+        self._untrusted: set[str] = set()
         self._read: set[int] = set()
 
     def read(self, deadline: float) -> None:
@@ -143,7 +157,7 @@ class _Run:
             asked = datetime.now(UTC)
             for page in history.merged_since(self._gitlab, project, cursor.position):
                 new = [mr for mr in page.merge_requests if cursor.is_new(mr)]
-                self._store([mr for mr in new if mr.merged_at >= cursor.since], page.token_user)
+                self.store([mr for mr in new if mr.merged_at >= cursor.since], page.token_user)
                 cursor = cursor.after(page.merge_requests, page.is_last, asked)
                 if is_changed := is_changed or bool(new):
                     self._writer.set_state(STATE, cursor.model_dump_json())
@@ -164,16 +178,24 @@ class _Run:
         stored = {entry.id: entry for entry in entries}
         changed = reactions.changed_merge_requests(self._gitlab, project, unread, stored, deadline)
         for page in history.merged_among(self._gitlab, project, sorted(changed, reverse=True)):
-            self._store(page.merge_requests, page.token_user)
+            self.store(page.merge_requests, page.token_user)
             self.has_saved = True
             if time.monotonic() >= deadline:
                 break
         if following != last and time.monotonic() < deadline:
             self._writer.set_state(REACTIONS_STATE, str(following))
 
-    @property
-    def count(self) -> int:
-        return len(self._read)
+    def report(self) -> None:
+        project = self._writer.project
+        if self._untrusted:
+            log.warning(
+                "%s: ignored findings posted by %s; if cr-job posts as one of them, run again with "
+                "--reviewer-account NAME --reread",
+                project,
+                ", ".join(sorted(self._untrusted)),
+            )
+        read = f"{len(self._read)} merge requests read; entries: {self.changes}"
+        print(f"{project}: {read if self._read else 'nothing new'}", flush=True)
 
     def _start(self) -> tuple[Cursor, bool]:
         """Where to begin, and whether that differs from what is stored."""
@@ -186,13 +208,15 @@ class _Run:
             return Cursor(since=since, position=min(earliest, cursor.position)), True
         return cursor, False
 
-    def _store(self, merge_requests: list[PastMergeRequest], token_user: str) -> None:
+    def store(self, merge_requests: list[PastMergeRequest], token_user: str) -> None:
         if not merge_requests:
             return
         has_member = partial(self._gitlab.is_member, self._writer.project)
         team = Team(has_member, self._options.reviewer_accounts, token_user)
         stored = {id_: e for mr in merge_requests for id_, e in self._stored[mr.iid].items()}
-        threads = [t for mr in merge_requests for t in threads_of(mr, team, stored, self.untrusted)]
+        threads = [
+            t for mr in merge_requests for t in threads_of(mr, team, stored, self._untrusted)
+        ]
         wanted = filter(None, (thread.wanted_file for thread in threads))
         files = history.read_files(self._gitlab, self._writer.project, wanted)
         entries = [change_entry(mr, stored) for mr in merge_requests]

@@ -16,7 +16,7 @@ from cr_core.errors import Error, GitLabError, KnowledgeError, UsageError
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.gitlab.snapshot_origin import Origin
 from cr_core.gitlab.snapshots import FORMAT, Registry, Snapshot, archive_route
-from cr_core.knowledge.store.backends import store_folder
+from cr_core.knowledge.store.place import store_folder
 from cr_core.knowledge.store.snapshot_scopes import follow_rename, foreign_scopes
 from cr_core.settings import Settings
 from kb_builder.store.audience import check_audience

@@ -7,6 +7,7 @@ from typing import Literal
 from cr_core.errors import KnowledgeError
 from cr_core.gitlab.client import GitLab
 from cr_core.gitlab.snapshots import NoSuchProject, Registry
+from cr_core.knowledge.store.place import uses_snapshots
 from cr_core.settings import Settings
 from kb_builder.store.publish import snapshot_store
 
@@ -21,7 +22,7 @@ def working_store(
 
     A change is published when the block ends. To forget is also to delete the older snapshots.
     """
-    if settings.kb_snapshots and not settings.kb:
+    if uses_snapshots(settings):
         with snapshot_store(
             settings, project, publishes=purpose != "read", keeps_older=purpose != "forget"
         ) as private:

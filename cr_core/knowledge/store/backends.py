@@ -21,6 +21,7 @@ from cr_core.errors import Error, KnowledgeError, UsageError
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.store.integrity import find_damage, seal, unseal
 from cr_core.knowledge.store.milvus import Database, Row, connect, open_lite
+from cr_core.knowledge.store.place import is_server, store_folder
 from cr_core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -79,24 +80,20 @@ class Store(Protocol):
     def reading(self, project: str) -> AbstractContextManager[Database | None]:
         """The database that holds the project's index, if it has one."""
 
+    def version(self, project: str) -> object:
+        """What `reading` gave is up to date while this stays equal. None if it has no index."""
+
 
 @contextmanager
-def open_store(settings: Settings) -> Iterator[Store]:
+def open_store(settings: Settings, scratch: Path | None = None) -> Iterator[Store]:
+    """`scratch` is where a folder's readers put their copies."""
     if not is_server(settings):
-        yield Folder(store_folder(settings))
+        yield Folder(store_folder(settings), scratch)
     elif settings.kb and settings.kb.startswith(("http://", "https://")):
         with connect(settings.kb, settings.kb_token or "") as database:
             yield Server(database)
     else:
         raise UsageError("CR_KB must be a path, or a URL that starts with http:// or https://")
-
-
-def is_server(settings: Settings) -> bool:
-    return "://" in (settings.kb or "")
-
-
-def store_folder(settings: Settings) -> Path:
-    return Path(settings.kb).expanduser() if settings.kb else settings.data_dir / "kb"
 
 
 class Server:
@@ -121,7 +118,10 @@ class Server:
 
     @contextmanager
     def reading(self, project: str) -> Iterator[Database | None]:
-        yield self.database if self.database.has(names_of(project).tables) else None
+        yield self.database if self.version(project) else None
+
+    def version(self, project: str) -> object:
+        return self.database if self.database.has(names_of(project).tables) else None
 
 
 class _ServerSource(NamedTuple):
@@ -147,8 +147,8 @@ class _ServerSource(NamedTuple):
 class Folder:
     """A store on disk. Only one process may open a Lite database, so readers open copies."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, scratch: Path | None = None) -> None:
+        self.root, self._scratch = root, scratch
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -212,7 +212,8 @@ class Folder:
         with ExitStack() as stack:
             with self._failures():
                 self.check()
-                private = Path(stack.enter_context(tempfile.TemporaryDirectory()), "index.db")
+                copies = stack.enter_context(tempfile.TemporaryDirectory(dir=self._scratch))
+                private = Path(copies, "index.db")
                 folder, names = self.root / scope_name(project), names_of(project)
                 was_indexed = _was_indexed(folder)  # first: a writer may be adding the first index
                 if found := _copy_newest(folder, "index", private):
@@ -226,6 +227,14 @@ class Folder:
                 )
             place = f"{self.root} ({cure} a damaged index)"
             yield stack.enter_context(open_lite(private, place)) if found else None
+
+    def version(self, project: str) -> object:
+        """An index is never changed, only replaced. A restored store may repeat its number."""
+        with self._failures():
+            while newest := _newest(self.root / scope_name(project), "index"):
+                with suppress(FileNotFoundError):  # it was replaced just now
+                    return newest.name, newest.lstat().st_ctime_ns
+        return None
 
 
 class _FolderSource:

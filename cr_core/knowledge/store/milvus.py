@@ -79,7 +79,7 @@ def _failures(place: str) -> Iterator[None]:
 
 class Database:
     def __init__(self, client: Any, place: str, is_lite: bool) -> None:
-        self._client, self._place, self._is_lite = client, place, is_lite
+        self._client, self._place, self.is_lite = client, place, is_lite
 
     def _call(self, method: str, *args: Any, **options: Any) -> Any:
         with _failures(self._place):
@@ -96,7 +96,8 @@ class Database:
         return self._call(method, name, *args, **options, **_FRESH)
 
     def has(self, name: str) -> bool:
-        return bool(self._call("has_collection", name))
+        """Each use of a store begins with this, so it finds out soon if the server has gone."""
+        return bool(self._call("has_collection", name, timeout=_CONNECT_SECONDS))
 
     def drop(self, name: str) -> None:
         self._call("drop_collection", name)
@@ -125,7 +126,7 @@ class Database:
             for field in ("generation", "pool", "position"):
                 schema.add_field(field, DataType.INT64)
             self._call("create_collection", name, schema=schema, consistency_level="Strong")
-        if self._is_lite:
+        if self.is_lite:
             return  # without an index it needs no loading, and searches exactly
         if not self._call("list_indexes", name):
             index = self._client.prepare_index_params()
@@ -151,7 +152,7 @@ class Database:
 
     def scan(self, name: str, pool: int) -> Iterator[tuple[str, bytes]]:
         # Lite sorts every row for each page, so its pages are large.
-        size = 16_000 if self._is_lite else _BATCH
+        size = 16_000 if self.is_lite else _BATCH
         pages = self._read(
             "query_iterator",
             name,
@@ -244,12 +245,12 @@ def connect(url: str, token: str, lite_place: str | None = None) -> Iterator[Dat
 
 @contextmanager
 def open_lite(folder: Path, place: str | None = None) -> Iterator[Database]:
-    """The caller sees to it that no other process has the folder open."""
+    """The caller sees to it that no other process has the folder open. Calls take turns."""
     from milvus_lite import MilvusLiteError
     from milvus_lite.adapter.grpc.server import start_server_in_thread
 
     try:
-        server, engine, port = start_server_in_thread(str(folder))
+        server, engine, port = start_server_in_thread(str(folder), max_workers=1)
     except MilvusLiteError as error:
         raise KnowledgeError(f"cannot open {folder}: {error}") from error
     try:

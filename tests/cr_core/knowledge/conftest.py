@@ -1,13 +1,10 @@
 import os
-import socket
-import subprocess
-import sys
-import time
 import uuid
 
 import pytest
 
 from cr_core.settings import Settings
+from tests.servers.milvus import MilvusServer
 
 
 @pytest.fixture(scope="session")
@@ -16,18 +13,8 @@ def grpc_url(tmp_path_factory):
     if url := os.environ.get("TEST_MILVUS_URL"):
         yield url
         return
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    data = tmp_path_factory.mktemp("milvus")
-    options = ["--data-dir", data, "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen([sys.executable, "-m", "milvus_lite", "server", *options]) as server:
-        while server.poll() is None:
-            with socket.socket() as client:
-                if client.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-        server.kill()
+    with MilvusServer(tmp_path_factory.mktemp("milvus")) as server:
+        yield server.url
 
 
 @pytest.fixture

@@ -4,8 +4,9 @@ import hashlib
 import io
 import zipfile
 
-from cr_core.gitlab.snapshots import PACKAGE, newest_snapshot
+from cr_core.gitlab.snapshots import PACKAGE
 from cr_core.knowledge.entry import Entry
+from cr_core.knowledge.opener import Opener
 from cr_core.knowledge.writer import open_writer
 from kb_builder.store.working import working_store
 from tests.servers.gitlab_packages import Pipeline, registry
@@ -29,7 +30,7 @@ def marked(shop, mark: str, **by):
 
 
 def taken(shop, settings):
-    with newest_snapshot(settings, shop.path) as folder:
+    with Opener().snapshot(settings, shop.path) as folder:
         return folder and (folder / "mark").read_text()
 
 

@@ -4,13 +4,15 @@ import pytest
 
 from cr_core.errors import KnowledgeError, UsageError
 from cr_core.gitlab import snapshots
-from cr_core.gitlab.snapshots import PACKAGE, newest_snapshot
+from cr_core.gitlab.snapshots import PACKAGE
 from cr_core.knowledge.entry import SHARED
+from cr_core.knowledge.opener import Opener
 from cr_core.knowledge.reader import open_knowledge
 from cr_core.knowledge.store.backends import scope_name
 from cr_core.knowledge.writer import open_writer
 from kb_builder.refresh import gitlab as history
-from kb_builder.refresh.run import OutOfTime, RefreshOptions, refresh
+from kb_builder.refresh.each_project import OutOfTime
+from kb_builder.refresh.run import RefreshOptions, refresh
 from kb_builder.store.working import working_store
 from tests.kb_builder.refresh.packages import (
     archive,
@@ -76,7 +78,7 @@ def test_each_project_of_a_group_gets_only_its_own(shop, gitlab, job, owner, tmp
     refresh(central, [], ["acme"], RefreshOptions(None, False, frozenset()))
 
     for one, text in ((shop, "Concern of the shop"), (web, "Concern of the web")):
-        with newest_snapshot(job(), one.path) as folder:
+        with Opener().snapshot(job(), one.path) as folder:
             scopes = {path.name for path in folder.iterdir() if path.is_dir()}
             assert scopes == {scope_name(one.path), scope_name(SHARED)}
             assert one.texts(job(kb=str(folder))) == [text]
@@ -145,7 +147,7 @@ def test_a_file_added_later_neither_replaces_nor_hides_a_snapshot(shop, job, own
 def test_unpacking_stays_in_its_folder_and_limits(shop, job, tmp_path, monkeypatch):
     outside = tmp_path / "outside"
     put(shop, archive({"../up": "", str(outside): "", "mark": "x" * 10_000}), job=on_main(shop))
-    with newest_snapshot(job(), shop.path) as folder:
+    with Opener().snapshot(job(), shop.path) as folder:
         assert list(folder.parent.iterdir()) == [folder] and not outside.exists()
     monkeypatch.setattr(snapshots, "MAX_BYTES", 5000)
     with pytest.raises(KnowledgeError, match="cannot unpack"):
