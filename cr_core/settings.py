@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
@@ -26,6 +26,7 @@ from cr_core.errors import UsageError
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REPORT_SECONDS = 15
+_Settings = TypeVar("_Settings", bound=BaseSettings)
 
 
 def _http_url(url: str) -> str:
@@ -183,8 +184,12 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    return read_environment(Settings)
+
+
+def read_environment(kind: type[_Settings]) -> _Settings:
     try:
-        return Settings()
+        return kind()
     except ValidationError as error:
         prefix = "CI_" if error.title == Pipeline.__name__ else "CR_"
         causes = (

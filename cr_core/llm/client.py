@@ -8,7 +8,8 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,6 +39,12 @@ _UNFINISHED = {  # by finish_reason
 _TOO_LONG = re.compile(r"context (?:length|size|window)|max_model_len|too long", re.IGNORECASE)
 _Answer = TypeVar("_Answer", bound=BaseModel)
 
+# Where several reviews share a server, each sets this. Every client that it makes then keeps to
+# that limit, in place of one of its own.
+shared_slots: ContextVar[AbstractAsyncContextManager[None] | None] = ContextVar(
+    "shared_slots", default=None
+)
+
 
 class TooLong(ModelError):
     """The prompt or the answer did not fit: a smaller question may succeed."""
@@ -58,7 +65,7 @@ class ModelClient:
         self._url = transport.url
         self.concurrency, self.thinks = settings.model_concurrency, settings.model_thinking
         self.extra_body = settings.model_extra_body
-        self._slots = asyncio.Semaphore(self.concurrency)
+        self._slots = shared_slots.get() or asyncio.Semaphore(self.concurrency)
         self._counts: dict[tuple[str, Prompt], int | None] = {}
         self._refused: defaultdict[object, set[str]] = defaultdict(set)  # by route and model
         self._listing: Listing | None = None
