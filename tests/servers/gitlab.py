@@ -8,8 +8,9 @@ cli("cr-job", "review", "--mr", mr.url, "--post", env=gitlab.env)
 assert not (gitlab.quick_actions or gitlab.mentions or gitlab.images)
 
 `gitlab.bot` owns `gitlab.token` and is a Reporter of every project. See gitlab_mr.py for merge
-requests, gitlab_notes.py for threads, gitlab_routes.py to add routes, and loopback.py for faults
-and the request log. Set `gitlab.clock` to a datetime to make things happen in the past, and
+requests, gitlab_notes.py for threads, gitlab_pipelines.py, gitlab_hooks.py, gitlab_git.py,
+gitlab_fleet.py for many projects, gitlab_routes.py to add routes, and loopback.py for faults and
+the request log. Set `gitlab.clock` to a datetime to make things happen in the past, and
 `gitlab.version` to "15.4.0" to be served as by that release.
 """
 
@@ -20,9 +21,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tests.repos import Files, Repo
+from tests.servers.gitlab_git import GIT, serve_git
+from tests.servers.gitlab_hooks import Hooks
 from tests.servers.gitlab_markdown import Effects
-from tests.servers.gitlab_mr import MergeRequest
+from tests.servers.gitlab_mr import MergeRequest, seconds_between
 from tests.servers.gitlab_notes import DEVELOPER, GUEST, MAINTAINER, REPORTER, User
+from tests.servers.gitlab_pipelines import Job, Pipeline, add_pipeline, start_pipeline
 from tests.servers.gitlab_routes import ROUTES, Call, Route
 from tests.servers.loopback import Refusal, Request, Server
 
@@ -37,6 +41,7 @@ class Token:
     scopes: tuple[str, ...] = ("api",)
     expires_at: str | None = None  # a date
     job_of: "Project | None" = None  # set for a CI_JOB_TOKEN
+    job: Job | None = None
 
 
 @dataclass(eq=False, repr=False)
@@ -54,6 +59,10 @@ class Project:
     access_levels: dict[str, str] = field(default_factory=dict)  # by feature, where not "enabled"
     members: dict[User, int] = field(default_factory=dict)
     mrs: list[MergeRequest] = field(default_factory=list)
+    pipelines: list[Pipeline] = field(default_factory=list)  # oldest first
+    protected_branches: set[str] = field(default_factory=set)  # only Maintainers push to these
+    archived: bool = False
+    last_activity_at: str = ""
 
     @property
     def url(self) -> str:
@@ -65,6 +74,15 @@ class Project:
 
     def role(self, user: User) -> int:
         return self.members.get(user, 0)
+
+    def rename(self, path: str) -> None:
+        """Git still serves it at the old path, until another project takes that."""
+        self.server.moved[self.path], self.path = self, path
+
+    def note_activity(self, now: str) -> None:
+        """GitLab records it at most once an hour."""
+        if seconds_between(self.last_activity_at, now) > 3600:
+            self.last_activity_at = now
 
     def anyone_may_pull(self) -> bool:
         is_opened = self.access_levels.get("package_registry") == "public"
@@ -90,11 +108,17 @@ class Project:
         )
         mr.push(files)
         self.mrs.append(mr)
+        server.hooks.merge_request(mr, author, "open")
         return mr
 
-    def ci_variables(self) -> dict[str, str]:
-        """Those of a pipeline on the default branch, with a new job token."""
-        server, job = self.server, self.server.next_id()
+    def ci_variables(self, mr=None, **options) -> dict[str, str]:
+        """Those of a running job in a new pipeline: `mr`'s, or else the default branch's."""
+        server, job, branch = self.server, self.server.next_id(), self.default_branch
+        if mr:
+            pipeline = add_pipeline(mr, "running", "merge_request_event", **options)
+        else:
+            pipeline = start_pipeline(self, self.repo.find(branch) or "", branch)
+        token = server.add_token(server.user("author"), job_of=self, job=Job(job, pipeline))
         variables = {
             "CI": "true",
             "GITLAB_CI": "true",
@@ -106,12 +130,12 @@ class Project:
             "CI_PROJECT_URL": self.url,
             "CI_DEFAULT_BRANCH": self.default_branch,
             "CI_COMMIT_REF_NAME": self.default_branch,
-            "CI_COMMIT_SHA": self.repo.find(self.default_branch) or "",
-            "CI_PIPELINE_SOURCE": "push",
-            "CI_PIPELINE_ID": str(server.next_id()),
+            "CI_COMMIT_SHA": pipeline.sha,
+            "CI_PIPELINE_SOURCE": pipeline.source,
+            "CI_PIPELINE_ID": str(pipeline.id),
             "CI_JOB_ID": str(job),
             "CI_JOB_URL": f"{self.url}/-/jobs/{job}",
-            "CI_JOB_TOKEN": server.add_token(server.user("author"), job_of=self),
+            "CI_JOB_TOKEN": token,
         }
         return variables | (
             {"CI_SERVER_TLS_CA_FILE": str(server.ca_file)} if server.ca_file else {}
@@ -128,7 +152,9 @@ class Project:
             "web_url": self.url,
             "default_branch": self.default_branch,
             "visibility": self.visibility,
-            "archived": False,
+            "archived": self.archived,
+            "http_url_to_repo": f"{self.url}.git",
+            "last_activity_at": self.last_activity_at,
             "only_allow_merge_if_all_discussions_are_resolved": self.threads_block_merging,
             "allow_merge_on_skipped_pipeline": self.skipped_pipelines_pass,
             "resolve_outdated_diff_discussions": self.resolves_outdated_threads,
@@ -147,6 +173,8 @@ class GitLabServer(Server):
         self.users: dict[str, User] = {}
         self.tokens: dict[str, Token] = {}
         self.projects: list[Project] = []
+        self.moved: dict[str, Project] = {}  # by a former path
+        self.hooks = Hooks(self)
         self.effects: list[tuple[User, Effects]] = []  # of every note written or edited
         self.next_id = itertools.count(101).__next__
         self.bot = self.user("project_1_bot_5f3a", bot=True)
@@ -195,6 +223,7 @@ class GitLabServer(Server):
     def add_project(self, repo: Repo, path="acme/shop/api", **fields) -> Project:
         project = Project(self, self.next_id(), path, repo, **fields)
         project.members[self.bot] = REPORTER
+        project.last_activity_at = self.now()
         self.projects.append(project)
         return project
 
@@ -203,6 +232,8 @@ class GitLabServer(Server):
 
     def answer(self, request: Request):
         if request.path.startswith(self.sub_path):
+            if request.matches(GIT):
+                return serve_git(self, request)
             method = "GET" if request.method == "HEAD" else request.method
             for route in ROUTES:
                 match = route.pattern.fullmatch(request.path.removeprefix(self.sub_path))
@@ -222,6 +253,8 @@ class GitLabServer(Server):
         if not token or (token.job_of and not route.job_token):
             raise Refusal(401)
         if headers["JOB-TOKEN"] and not token.job_of:
+            raise Refusal(401)
+        if token.job and token.job.status != "running":
             raise Refusal(401)
         if token.expires_at and token.expires_at <= datetime.now(UTC).date().isoformat():
             raise Refusal(401, {"error": "invalid_token", "error_description": "Token is expired."})

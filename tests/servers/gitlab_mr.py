@@ -4,13 +4,14 @@ mr = project.open_mr({"a.py": "x = 2\\n"}, title="Raise x", labels=["api"])
 mr.collapsed.add("a.py")        # or too_large; mr.max_files = 2; mr.unprepared_reads = 2
 mr.push({"a.py": "x = 3\\n"})    # with no files: take in commits made on the branch; by=a colleague
 mr.comment(user, "…", "a.py", 3)  # without the line: on the file; without the path: on the MR
-mr.retarget("release"); mr.merge()
+mr.update(draft=False); mr.retarget("release"); mr.merge(); mr.close(); mr.reopen()
 mr.threads, mr.comments         # resolvable threads; plain notes
 cli("cr-job", "review", cwd=mr.checkout(folder).path, env=gitlab.env | mr.ci_variables())
 """
 
 import hashlib
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
     from tests.servers.gitlab import Project
 
 _BAD_LINE = '400 Bad request - Note {:line_code=>["can\'t be blank", "must be a valid line code"]}'
+TOUCH_SECONDS = 60
+
+
+def seconds_between(earlier: str, later: str) -> float:
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)).total_seconds()
 
 
 @dataclass
@@ -101,9 +107,50 @@ class MergeRequest:
         notes = (note for thread in self.discussions for note in thread.notes)
         return sorted(notes, key=lambda note: note.id)
 
+    @property
+    def pipelines(self) -> list:
+        """Merge request pipelines come first, and then the newest."""
+        heads, source = {version.head for version in self.versions}, self.source_project
+        own = [
+            one
+            for one in {*self.project.pipelines, *source.pipelines}
+            if one.mr is self
+            or (not one.mr and (one.project, one.ref) == (source, self.source) and one.sha in heads)
+        ]
+        return sorted(own, key=lambda one: (one.source != "merge_request_event", -one.id))
+
+    @property
+    def head_pipeline(self):
+        """It stays that of an older push until the newest has one."""
+        current = (one for one in self.pipelines if self.head in (one.head, one.sha))
+        return next(current, None) or next(iter(self.pipelines), None)
+
     def touch(self) -> str:
+        """As a change to its own fields does."""
         self.updated_at = self.project.server.now()
+        self.project.note_activity(self.updated_at)
         return self.updated_at
+
+    def touch_throttled(self) -> str:
+        """As a note or a push does: not within a minute of `updated_at`. Gives the time."""
+        now = self.project.server.now()
+        if not self.updated_at or seconds_between(self.updated_at, now) > TOUCH_SECONDS:
+            self.updated_at = now
+        self.project.note_activity(now)
+        return now
+
+    def update(self, by: User | None = None, action="update", **fields) -> None:
+        """Unlike assigning to the fields, this moves `updated_at` and fires a hook."""
+        changes = {name: (getattr(self, name), value) for name, value in fields.items()}
+        vars(self).update(fields)
+        self.touch()
+        self.project.server.hooks.merge_request(self, by or self.author, action, changes)
+
+    def close(self) -> None:
+        self.update(action="close", state="closed")
+
+    def reopen(self) -> None:
+        self.update(action="reopen", state="opened")
 
     def comment(self, user, body, path=None, line=None, old_line=None, **options) -> Thread:
         """A thread on `line` of the new file or on the removed `old_line`, or else on the MR."""
@@ -128,8 +175,9 @@ class MergeRequest:
         if position is not None:
             version = self._check(position)
             thread.position = {"old_line": None, "new_line": None, "line_range": None} | position
-        thread.reply(user, body, **options)
-        self._threads.append(thread)
+        with self.project.server.lock:  # its hook may be answered at once
+            thread.reply(user, body, **options)
+            self._threads.append(thread)
         if position and version is not self.versions[-1]:
             self._trace(thread, user)
         return thread
@@ -157,15 +205,20 @@ class MergeRequest:
                 repo.git("fetch", "--quiet", str(origin.path), f"+{self.source}:{self.ref}")
             head, start = repo.git("rev-parse", self.ref, f"refs/heads/{self.target}").split()
             base = repo.git("merge-base", start, head)
-            self.versions.append(Version(server.next_id(), repo, base, start, head, self.touch()))
+            old, now = self.versions and self.head, self.touch_throttled()
+            self.versions.append(Version(server.next_id(), repo, base, start, head, now))
             for thread in self.threads:
                 if thread.position and not thread.outdated:
                     self._trace(thread, by or self.author)
+            if old and old != head:
+                server.hooks.merge_request(self, by or self.author, "update", oldrev=old)
         return head
 
     def retarget(self, branch: str) -> None:
-        self.target = branch
+        changes, self.target = {"target_branch": (self.target, branch)}, branch
         self.push()
+        self.touch()
+        self.project.server.hooks.merge_request(self, self.author, "update", changes)
 
     def merge(self) -> None:
         repo, sha = self.project.repo, self._merge_commit()
@@ -174,13 +227,14 @@ class MergeRequest:
         else:
             repo.git("update-ref", f"refs/heads/{self.target}", sha)
         self.state, self.merge_commit_sha, self.merged_at = "merged", sha, self.touch()
+        self.project.server.hooks.merge_request(self, self.author, "merge")
 
     def checkout(self, path: Path, depth=20, event="detached") -> Repo:
         """What a runner checks out: shallow, detached and without the target branch."""
-        return self.project.repo.clone(path, depth, self._pipeline_ref(event))
+        return self.project.repo.clone(path, depth, self.pipeline_ref(event))
 
-    def ci_variables(self, event="detached") -> dict[str, str]:
-        """`event` may also be merged_result or merge_train."""
+    def ci_variables(self, event="detached", in_parent=False) -> dict[str, str]:
+        """`event` may also be merged_result or merge_train. See `add_pipeline` for forks."""
         project, version, is_merged = self.project, self.versions[-1], event != "detached"
         own = {
             "IID": self.iid,
@@ -202,11 +256,11 @@ class MergeRequest:
             "LABELS": ",".join(self.labels),
             "DRAFT": str(self.draft).lower(),
         }
+        runs_in = project if in_parent else self.source_project
         return (
-            self.source_project.ci_variables()
+            runs_in.ci_variables(self, event=event, in_parent=in_parent)
             | {f"CI_MERGE_REQUEST_{name}": str(value) for name, value in own.items()}
-            | {"CI_PIPELINE_SOURCE": "merge_request_event", "CI_COMMIT_REF_NAME": self.source}
-            | {"CI_COMMIT_SHA": project.repo.sha(self._pipeline_ref(event))}
+            | {"CI_COMMIT_REF_NAME": self.source}
         )
 
     def size(self, version: Version) -> str:
@@ -257,10 +311,11 @@ class MergeRequest:
         parents = ("-p", self.target, "-p", self.head)
         return repo.git("commit-tree", tree, *parents, "-m", f"Merge branch '{self.source}'")
 
-    def _pipeline_ref(self, event: str) -> str:
+    def pipeline_ref(self, event: str) -> str:
         if event == "detached":
             return self.ref
-        repo, ref = self.project.repo, f"refs/merge-requests/{self.iid}/merge"
+        name = "train" if event == "merge_train" else "merge"
+        repo, ref = self.project.repo, f"refs/merge-requests/{self.iid}/{name}"
         if (repo.find(f"{ref}^1"), repo.find(f"{ref}^2")) != (repo.sha(self.target), self.head):
             repo.git("update-ref", ref, self._merge_commit())
         return ref

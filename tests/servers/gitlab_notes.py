@@ -64,7 +64,7 @@ class Note:
             raise Refusal(403)
         if not self.is_resolvable:
             raise Refusal(400, "400 Bad request - Note is not resolvable")
-        self.set_resolver(user if resolved else None, self.thread.mr.touch())
+        self.set_resolver(user if resolved else None, self.thread.mr.touch_throttled())
 
     def edit(self, body: str) -> None:
         """Commands run and are removed. A note with nothing else is deleted."""
@@ -73,12 +73,14 @@ class Note:
             raise Refusal(400, '400 Bad request - Note {:note=>["is too long"]}')
         if not body.strip():
             raise Refusal(400, '400 Bad request - Note {:note=>["can\'t be blank"]}')
-        self.effects, self.updated_at = read_note(body), mr.touch()
+        self.effects, self.updated_at = read_note(body), mr.touch_throttled()
         mr.project.server.effects.append((self.author, self.effects))
         if not self.system:
             mr.mention(self.effects.references, self.author)
         if not self.body:
             self.delete()
+        elif self in self.thread.notes:
+            mr.project.server.hooks.note(self, "update")
 
     def delete(self) -> None:
         if self in self.thread.notes:
@@ -86,12 +88,17 @@ class Note:
 
     def react(self, user: User, name: str) -> None:
         """This, like `unreact`, sets the note's `updated_at` but not the merge request's."""
-        self.awards.append((self.thread.mr.project.server.next_id(), user, name))
-        self.updated_at = self.thread.mr.project.server.now()
+        server = self.thread.mr.project.server
+        self.awards.append((server.next_id(), user, name))
+        self.updated_at = server.now()
+        server.hooks.emoji(self, self.awards[-1], "award")
 
     def unreact(self, user: User) -> None:
-        self.awards[:] = [award for award in self.awards if award[1] != user]
-        self.updated_at = self.thread.mr.project.server.now()
+        server = self.thread.mr.project.server
+        self.updated_at = server.now()
+        for award in [award for award in self.awards if award[1] == user]:
+            self.awards.remove(award)
+            server.hooks.emoji(self, award, "revoke")
 
     def payload(self) -> dict:
         thread = self.thread
@@ -158,7 +165,7 @@ class Thread:
 
     @resolved_by.setter
     def resolved_by(self, user: User | None) -> None:
-        now = self.mr.touch()
+        now = self.mr.touch_throttled()
         for note in self.notes:
             note.set_resolver(user, now)
 
@@ -176,6 +183,7 @@ class Thread:
         if note.body:
             self.individual &= not self.notes
             self.notes.append(note)
+            server.hooks.note(note, "create")
         return note
 
     def resolve(self, user: User, resolved=True) -> None:

@@ -146,7 +146,34 @@ def group_projects(call):
     projects = _projects_of_group(call)
     if call.params.get("include_subgroups", "").lower() != "true":
         projects = [p for p in projects if p.path.rpartition("/")[0] == call.parts["group"]]
-    return call.page([project.payload() for project in projects])
+    return _project_list(call, projects)
+
+
+@route("GET", "/projects")
+def all_projects(call):
+    is_own = call.params.get("membership", "").lower() == "true"
+    shown = [p for p in _visible_projects(call) if p.role(call.user) or not is_own]
+    if after := call.params.get("last_activity_after"):
+        shown = [p for p in shown if _moment(p.last_activity_at) > _moment(after)]
+    return _project_list(call, shown if call.params.get("sort") == "asc" else shown[::-1])
+
+
+def _visible_projects(call) -> list["Project"]:
+    return [p for p in call.server.projects if p.role(call.user) or p.visibility != "private"]
+
+
+def _project_list(call, projects: list["Project"]) -> Response:
+    given = {name: value.lower() for name, value in call.request.query.items()}
+    rows = [
+        project.payload()
+        for project in projects
+        if given.get("archived") in (None, str(project.archived).lower())
+        and project.role(call.user) >= int(given.get("min_access_level", 0))
+    ]
+    if given.get("simple") == "true":
+        simple = "id path path_with_namespace web_url http_url_to_repo default_branch"
+        rows = [{name: row[name] for name in (*simple.split(), "last_activity_at")} for row in rows]
+    return call.page(rows)
 
 
 @route("GET", PROJECT + "/members/all/:user", role=GUEST)
@@ -167,11 +194,19 @@ def _moment(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+@route("GET", "/merge_requests")
 @route("GET", "/groups/:group/merge_requests")
 @route("GET", PROJECT + "/merge_requests", job_token=True)
 def merge_requests(call):
-    projects, query = [call.project] if call.project else _projects_of_group(call), call.params
-    rows = [mr.payload() for project in projects for mr in project.mrs]
+    query = call.params
+    if call.parts:
+        projects = [call.project] if call.project else _projects_of_group(call)
+    else:
+        projects = [p for p in _visible_projects(call) if p.role(call.user) != GUEST]
+    mrs = [mr for project in projects for mr in project.mrs]
+    if query.get("scope", "all" if call.parts else "created_by_me") != "all":
+        mrs = [mr for mr in mrs if mr.author == call.user]
+    rows = [mr.payload() for mr in mrs]
     for name in ("state", "source_branch", "target_branch"):
         rows = [row for row in rows if query.get(name, "all") in ("all", row[name])]
     for name in ("created", "updated"):
@@ -187,11 +222,12 @@ def merge_requests(call):
 @route("GET", MR, job_token=True)
 def merge_request(call):
     mr, newest = call.mr, call.mr.versions[-1]
+    payload = mr.payload() | {"head_pipeline": mr.head_pipeline and mr.head_pipeline.payload()}
     if mr.unprepared_reads:
         mr.unprepared_reads -= 1
-        return mr.payload() | {"diff_refs": None, "changes_count": None}
+        return payload | {"diff_refs": None, "changes_count": None}
     count = mr.size(newest) if newest.files else None
-    return mr.payload() | {"diff_refs": newest.refs, "changes_count": count}
+    return payload | {"diff_refs": newest.refs, "changes_count": count}
 
 
 def _version(mr: MergeRequest, version: Version) -> dict:

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ def next_night(shop, gitlab):
     first, *_ = [shop.merge(OLD, f"Rename total {n}", f"Check bound {n}") for n in range(3)]
 
     def happen():
+        gitlab.clock += timedelta(minutes=2)
         first.threads[2].first.delete()
         first.threads[1].first.edit("Call it subtotal")
         for _ in range(3):

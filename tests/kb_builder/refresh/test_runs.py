@@ -38,6 +38,7 @@ def test_edits_and_deletions_follow_when_the_merge_request_is_seen_again(shop, s
     mr = shop.merge("Validate the count", "Rename the total", "Log the price")
     shop.merge("Another merge request")
     shop.refresh(settings)
+    shop.project.server.clock += timedelta(minutes=2)
     mr.threads[0].first.delete()
     mr.threads[0].first.edit("Call it subtotal")
 
@@ -82,6 +83,7 @@ def test_since(shop, settings, gitlab):
 
 def test_a_merge_request_that_moves_during_the_scan_hides_none(shop, settings, gitlab, small_pages):
     mrs = [shop.merge(f"Concern {name}") for name in ("one", "two", "three", "four", "five")]
+    gitlab.clock += timedelta(minutes=2)
     gitlab.inject(
         lambda _: mrs[0].threads[0].first.edit("Concern six"), lists_merge_requests, nth=2
     )
