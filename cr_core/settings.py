@@ -132,6 +132,7 @@ class Settings(BaseSettings):
     kb_token: Credential = None
     kb_grant_password: Credential = None
     kb_snapshots: bool | None = None  # unset: only a local review looks for one
+    policy: str | None = None
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     webhook_url: Credential = None
     webhook_secret: Credential = None

@@ -16,8 +16,8 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, SyntaxError, Typ
 
 
 @contextmanager
-def office_file(path: Path) -> Iterator[io.BytesIO]:
-    stream = io.BytesIO(read_bytes(path))
+def office_file(path: Path, content: bytes | None = None) -> Iterator[io.BytesIO]:
+    stream = io.BytesIO(read_bytes(path) if content is None else content)
     try:
         members = ZipFile(stream).infolist()
         if sum(m.file_size for m in members if "/media/" not in m.filename) > MAX_XML_BYTES:

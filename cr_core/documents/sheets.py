@@ -19,12 +19,12 @@ _LAST_ROW = 1_048_576
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
-def read_sheets(path: Path) -> dict[str, Rows]:
+def read_sheets(path: Path, content: bytes | None = None) -> dict[str, Rows]:
     """Only openpyxl's read-only mode is quick on a sheet that is formatted down to its last row.
 
     That mode does not report merged cells, so they are read from the sheet's XML.
     """
-    with office_file(path) as stream, warnings.catch_warnings(action="ignore"):
+    with office_file(path, content) as stream, warnings.catch_warnings(action="ignore"):
         reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
         reader.read()
         files = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}

@@ -80,6 +80,17 @@ def languages_in(title: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in languages if _is_code(name)))
 
 
+def languages_of_file(path: str) -> tuple[str, ...]:
+    """The languages in a file's name, else in its nearest folder's."""
+    return next(filter(None, map(languages_in, reversed(path.split("/")[-2:]))), ())
+
+
+def languages_of_comment(language: str, path: str) -> tuple[str, ...]:
+    """Of a curated comment: those in its `language` field, else its file's."""
+    named = (LANGUAGE_NAMED.get(word) for word in re.findall(r"[a-z+#]+", language))
+    return tuple(filter(None, named)) if language else languages_of_file(path)
+
+
 def _is_code(language: str) -> bool:
     return LANGUAGES[language].family not in ("markdown", "yaml")
 

@@ -2,25 +2,22 @@
 
 import hashlib
 import re
-import textwrap
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from cr_core.curated.columns import NO_VALUE
+from cr_core.curated.comment import comment_fields
+from cr_core.curated.rows import FileRow, read_rows
 from cr_core.errors import UsageError, explain
 from cr_core.knowledge.build.seeds import SeedRow
 from cr_core.knowledge.entry import SHIPPED, Entry
 from cr_core.knowledge.writer import Changes, Writer
 from cr_core.settings import Settings
-from kb_builder.seeding.columns import NO_VALUE, severity_named
 from kb_builder.seeding.faults import refuse_if_any
 from kb_builder.seeding.origins import Origin, origin_of
-from kb_builder.seeding.rows import FileRow, read_rows
-
-_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|REF!|VALUE!|DIV/0!|NUM!|ERROR!)")
 
 
 def file_mark(origin: Origin) -> str:
@@ -60,31 +57,8 @@ def read_seeds(
 
 
 def _entry(row: FileRow, origin: Origin) -> Entry:
-    if row.fault:
-        raise ValueError(row.fault)
-    fields = {
-        name: _tidy(text)
-        for name, text in row.fields.items()
-        if text.strip().lower() not in NO_VALUE
-    }
-    if "comment" not in fields:
-        raise ValueError("`comment` is missing or empty")
-    for name, text in fields.items():
-        if _SPREADSHEET_ERROR.fullmatch(text):
-            raise ValueError(f"`{name}` is {text}; format the cell as text and enter it again")
-    fields["severity"] = severity_named(fields.get("severity", ""))
-    fields["language"] = unicodedata.normalize("NFKC", fields.get("language", "")).rstrip(".。")
-    if row.scope and "id" in fields:
-        fields["id"] = f"{row.scope}/{fields['id'].strip()}"
-    entry = SeedRow.model_validate(fields).entry(origin.label)
+    entry = SeedRow.model_validate(comment_fields(row)).entry(origin.label)
     return entry.model_copy(update={"id": entry.id + file_mark(origin), "url": origin.url})
-
-
-def _tidy(text: str) -> str:
-    """Without what pasting from a chat, a web page or an editor brings along."""
-    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\xa0", " ")
-    fenced = re.fullmatch(r"```[\w+#-]*\n((?:(?!```).)*)```", text.strip(), re.DOTALL)
-    return textwrap.dedent(fenced[1] if fenced else text).rstrip()
 
 
 def _project(row: FileRow, default: str) -> str:

@@ -1,6 +1,5 @@
 """A project's playbook, put together from its entries when its index is built."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,9 +7,8 @@ from cr_core.hashing import digest
 from cr_core.knowledge.entry import SHIPPED, Entry
 from cr_core.knowledge.search.citations import link_to
 from cr_core.knowledge.search.playbook import glob_of
-from cr_core.playbook.directives import directives, languages_in
+from cr_core.playbook.directives import directives, languages_of_comment, languages_of_file
 from cr_core.playbook.rule import RULE_PREFIX, Decision, Occasion, PlaybookRule
-from cr_core.text.languages import LANGUAGE_NAMED
 from cr_core.text.words import own_words
 
 _SHARED_THREADS = 2  # a rule that has this many of a curated lesson's threads is that lesson
@@ -69,15 +67,17 @@ def _rules_of(entry: Entry, threads: dict[str, list[Entry]]) -> Iterator[Playboo
     if entry.kind == "rule":
         yield _stated_rule(entry, threads.get(entry.rule_id, []))
     elif entry.kind == "seed" and entry.origin != SHIPPED:
-        named = (LANGUAGE_NAMED.get(word) for word in re.findall(r"[a-z+#]+", entry.language))
-        languages = tuple(filter(None, named)) if entry.language else _named_by(entry.origin)
+        languages = languages_of_comment(entry.language, entry.origin)
         fields = entry.model_dump(include={"text", "code", "fix", "severity"})
         yield PlaybookRule(id=rule_key(entry.id), kind="seed", languages=languages, **own | fields)
     elif entry.kind == "standard":
         names = [entry.origin.rpartition("/")[2], *entry.title.split(" > ")]
         for one in directives(entry.text, names):
             key = rule_key(entry.origin, one.text)
-            fields = {"text": one.text, "languages": one.languages or _named_by(entry.origin)}
+            fields = {
+                "text": one.text,
+                "languages": one.languages or languages_of_file(entry.origin),
+            }
             yield PlaybookRule(id=key, kind="standard", **own | fields)
 
 
@@ -99,11 +99,6 @@ def _stated_rule(entry: Entry, threads: Sequence[Entry]) -> PlaybookRule:
         sources=(added,) if entry.origin else _once_an_mr(threads),
         **details.model_dump(include={"exception", "regex", "replayed", "unasked", "is_ignored"}),
     )
-
-
-def _named_by(origin: str) -> tuple[str, ...]:
-    """The languages in a file's name, else in its nearest folder's."""
-    return next(filter(None, map(languages_in, reversed(origin.split("/")[-2:]))), ())
 
 
 def _heir(decision: Entry, threads: dict[str, list[Entry]]) -> str:

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cr_core.curated.columns import find_columns
 from cr_core.errors import UsageError
-from cr_core.files.io import read_text
+from cr_core.files.io import decode, read_bytes
 from cr_core.files.literal import Record, literal_json, literal_yaml
-from kb_builder.seeding.columns import find_columns
 
 log = logging.getLogger(__name__)
 
@@ -30,17 +30,19 @@ class FileRow(NamedTuple):
     scope: str = ""  # of its id: each sheet may number its rows from 1
 
 
-def read_rows(path: Path) -> list[FileRow]:
+def read_rows(path: Path, content: bytes | None = None) -> list[FileRow]:
+    """With `content`, the path only names the file."""
     suffix = path.suffix.lower()
-    if path.is_dir():
+    if content is None and path.is_dir():
         raise UsageError(f"{path} is a folder; name its files, as in {path}/*.yml")
-    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+    if content is None and path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise UsageError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB; split it")
     if suffix in (".xlsx", ".xlsm"):
-        return _workbook(path)
+        return _workbook(path, content)
     if suffix not in (".yml", ".yaml", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt"):
         raise UsageError(f"{path}: cannot read this format; use .yml, .json, .jsonl, .csv or .xlsx")
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = decode(read_bytes(path) if content is None else content, str(path))
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     if not text.strip():
         raise UsageError(f"{path} is empty")
     if suffix in (".csv", ".tsv", ".txt"):
@@ -87,10 +89,10 @@ def _records(path: Path, items: Iterable[tuple[str, Any]]) -> list[FileRow]:
     return rows
 
 
-def _workbook(path: Path) -> list[FileRow]:
+def _workbook(path: Path, content: bytes | None) -> list[FileRow]:
     from cr_core.documents.sheets import read_sheets
 
-    sheets = {name: list(rows.items()) for name, rows in read_sheets(path).items()}
+    sheets = {name: list(rows.items()) for name, rows in read_sheets(path, content).items()}
     tables = {name: rows for name, rows in sheets.items() if _header(rows)[0]}
     if not tables:
         raise UsageError(f"{path} {_NO_HEADER}")
