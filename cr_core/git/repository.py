@@ -2,8 +2,10 @@
 
 import os
 import re
+import signal
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,6 +50,7 @@ _PROGRAMS = {
 # With FF_GIT_URLS_WITHOUT_TOKENS, GitLab Runner gives the checkout a credential helper for its
 # server. That one is disabled like any other program, and this one does its work.
 _JOB_TOKEN_HELPER = '!f() { test "$1" != get || echo "password=$CI_JOB_TOKEN"; }; f'
+_WATCH_SECONDS = 0.25
 _DIFF = (
     "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--find-renames",
     "--unified=3", "--inter-hunk-context=0", "--diff-algorithm=myers", "--indent-heuristic",
@@ -71,10 +74,10 @@ class Repository:
     def run(
         self, *arguments: str, stdin: bytes = b"", timeout: float = 120, ok: Collection[int] = (0,)
     ) -> bytes:
-        return _spawn(self.root, arguments, self._disarming, stdin, timeout, ok)
+        return _spawn(self.root, arguments, self._variables, stdin, timeout, ok)
 
     @cached_property
-    def _disarming(self) -> dict[str, str]:
+    def _variables(self) -> Mapping[str, str | None]:
         """Environment variables that disable each program named in the checkout's git config."""
         listing = _spawn(self.root, ("config", "--list", "--name-only", "--show-scope", "-z"))
         fields = os.fsdecode(listing).split("\0")
@@ -87,11 +90,7 @@ class Repository:
         if os.environ.get("CI_JOB_TOKEN"):
             servers = (key for key in keys if re.fullmatch(r"credential\..+\.helper", key))
             safe += [(key, _JOB_TOKEN_HELPER) for key in servers]
-        # Not through -c, which cannot name a key with = in it.
-        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        variables = {"GIT_CONFIG_COUNT": str(first + len(safe))}
-        for index, (key, value) in enumerate(safe, first):
-            variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        variables = config_variables(safe, int(os.environ.get("GIT_CONFIG_COUNT") or 0))
         # `uploadpack` cannot be overridden here, so stop the automatic fetches that would run it.
         if any(key.endswith(".uploadpack") for key in keys):
             variables["GIT_NO_LAZY_FETCH"] = "1"
@@ -229,28 +228,77 @@ def _fits_a_line(path: str) -> bool:
     return "\n" not in path and not path.endswith("\r")
 
 
+def config_variables(settings: Sequence[tuple[str, str]], first: int = 0) -> dict[str, str]:
+    """Unlike -c, these can name a key with = in it, and are not shown in a list of processes."""
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for index, (key, value) in enumerate(settings, first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
+
+
+def run_watched(
+    folder: Path,
+    arguments: Sequence[str],
+    variables: Mapping[str, str | None],
+    timeout: float,
+    watch: Callable[[], None],
+) -> None:
+    """Calls `watch` a few times a second. If that raises, git and its children are killed."""
+    deadline, environment = time.monotonic() + timeout, _environment(variables)
+    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    command = _command(arguments)
+    with subprocess.Popen(command, cwd=folder, env=environment, process_group=0, **streams) as git:
+        try:
+            while time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    errors = git.communicate(timeout=_WATCH_SECONDS)[1]
+                    break
+                watch()
+            else:
+                raise GitError(f"git {arguments[0]} took more than {timeout:g} s")
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(git.pid, signal.SIGKILL)
+            raise
+    if git.returncode:
+        raise _failure(arguments, errors)
+
+
+def _command(arguments: Sequence[str]) -> list[str]:
+    return ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments]
+
+
+def _environment(variables: Mapping[str, str | None]) -> dict[str, str]:
+    """None takes an inherited variable away."""
+    merged = {**os.environ, **variables, **_ENVIRONMENT}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+def _failure(arguments: Sequence[str], errors: bytes) -> GitError:
+    return GitError(f"git {arguments[0]} failed: {errors.decode(errors='replace').strip()}")
+
+
 def _spawn(
     folder: Path,
     arguments: Sequence[str],
-    variables: Mapping[str, str] | None = None,
+    variables: Mapping[str, str | None] | None = None,
     stdin: bytes = b"",
     timeout: float = 120,
     ok: Collection[int] = (0,),
 ) -> bytes:
     try:
         result = subprocess.run(
-            ["git", *(part for setting in _SETTINGS for part in ("-c", setting)), *arguments],
+            _command(arguments),
             cwd=folder,
             input=stdin,
             capture_output=True,
             timeout=timeout,
-            env={**os.environ, **_ENVIRONMENT, **(variables or {})},
+            env=_environment(variables or {}),
         )
     except subprocess.TimeoutExpired as error:
         raise GitError(f"git {arguments[0]} took more than {timeout:g} s") from error
     except (OSError, ValueError) as error:
         raise GitError(f"cannot run git: {error}") from error
     if result.returncode not in ok:
-        cause = result.stderr.decode(errors="replace").strip()
-        raise GitError(f"git {arguments[0]} failed: {cause}")
+        raise _failure(arguments, result.stderr)
     return result.stdout
