@@ -12,6 +12,8 @@ MAX_READ_BYTES = 50_000_000  # a larger file on disk is data, and counts as unre
 
 
 class Tree(ABC):
+    fetch_failure = ""  # why it is read file by file, if git should have had it
+
     def __init__(self) -> None:
         self._contents: dict[str, bytes | None] = {}
 

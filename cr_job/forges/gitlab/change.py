@@ -21,8 +21,11 @@ log = logging.getLogger(__name__)
 class ApiTree(Tree):
     """A commit that no checkout has, read through the files API."""
 
-    def __init__(self, gitlab: GitLab, project: str | int, sha: str) -> None:
+    def __init__(
+        self, gitlab: GitLab, project: str | int, sha: str, fetch_failure: str = ""
+    ) -> None:
         super().__init__()
+        self.fetch_failure = fetch_failure
         self._gitlab, self._route, self._sha = gitlab, f"{project_route(project)}/repository", sha
 
     def _load(self, paths: Sequence[str]) -> dict[str, bytes]:
@@ -56,7 +59,7 @@ def trees_of(
 
     Missing commits are fetched if `may_fetch`, or if the repository is a clone of the project.
     """
-    wanted = sorted(set(shas))
+    wanted, failure = sorted(set(shas)), ""
     missing = [sha for sha in wanted if not (repository and repository.find_commit(sha))]
     if repository and missing and (may_fetch or repository.remote_path() == project):
         try:
@@ -64,10 +67,11 @@ def trees_of(
             missing = []
         except GitError as error:
             log.info("reading files through GitLab's API, since %s", error)
+            failure = str(error)
     return {
         sha: GitTree(repository, sha)
         if repository and sha not in missing
-        else ApiTree(gitlab, project, sha)
+        else ApiTree(gitlab, project, sha, failure)
         for sha in wanted
     }
 
