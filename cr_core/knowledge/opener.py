@@ -40,6 +40,8 @@ class OpenIndex:
         lessons = self._lessons
         if not lessons or (lessons.index.head, lessons.index.known_at) != (head, known_at):
             lessons = self._lessons = Lessons(Index(self._database, self._project, head, known_at))
+        elif self._database.is_lite:
+            lessons.index.load_all_rows()
         return lessons
 
     def memory(self) -> int:

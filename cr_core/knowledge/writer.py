@@ -68,6 +68,7 @@ class _Status(BaseModel):
     generation: int = 0
     is_due: bool = False
     has_playbook: bool = False  # an index without one is rebuilt by its next writer
+    has_old_rows: bool = True  # entries were changed or deleted, and may still be on the disk
     model: ModelCard | None = None  # of the vectors; None while a reindex is unfinished
 
 
@@ -160,7 +161,7 @@ class Writer:
     def delete(self, ids: Iterable[str]) -> int:
         keys = {_key("entry", id_) for id_ in ids}
         if keys := {key for key in keys if key in self._records}:
-            self._claim(is_due=True)
+            self._claim(is_due=True, has_old_rows=True)
             self._source.database.delete(self._name, keys)
             for key in keys:
                 del self._records[key]
@@ -216,7 +217,7 @@ class Writer:
 
     def clear(self) -> int:
         """Remove every entry and all state."""
-        self._claim(is_due=True)
+        self._claim(is_due=True, has_old_rows=True)
         database = self._source.database
         database.delete(self._name, list(dict(database.scan(self._name, _STATE))))
         return self.delete([entry.id for entry in self.entries()])
@@ -258,10 +259,11 @@ class Writer:
             head = build_index(database, names, generation, entries, self.vectors(entries), card)
             self._claim()
             database.put(names.tables, [head])
-        state = self._source.database.scan(self._name, _STATE)
-        rows = [self._status_row(), *(Row(key, value, pool=_STATE) for key, value in state)]
-        self._source.compact(generation, chain(rows, (record.row() for record in records)))
-        self._claim(is_due=False, has_playbook=True)
+        if self._status.has_old_rows:
+            state = self._source.database.scan(self._name, _STATE)
+            rows = [self._status_row(), *(Row(key, value, pool=_STATE) for key, value in state)]
+            self._source.compact(generation, chain(rows, (record.row() for record in records)))
+        self._claim(is_due=False, has_playbook=True, has_old_rows=False)
 
     @cached_property
     def _records(self) -> dict[str, _Record]:
@@ -285,7 +287,8 @@ class Writer:
             key: record._replace(vector=vector.astype(np.float16).tobytes())
             for (key, record), vector in zip(records.items(), vectors, strict=True)
         }
-        self._claim(is_due=True)
+        replaces = any(key in self._records for key in embedded)
+        self._claim(is_due=True, has_old_rows=self._status.has_old_rows or replaces)
         self._source.database.put(self._name, (record.row() for record in embedded.values()))
         self._records.update(embedded)
 

@@ -284,7 +284,7 @@ def _indexed_mark(folder: Path) -> Path:
 
 
 def _was_indexed(folder: Path) -> bool:
-    """The source takes the number of each new index, once that is in place."""
+    """A compacted source takes the number of the index, once that is in place."""
     is_renumbered = _newest(folder, "source") not in (None, _numbered(folder, "source", 0))
     return is_renumbered or _indexed_mark(folder).exists()
 

@@ -34,11 +34,17 @@ class Index:
         self.project, self.head, self.known_at = project, head, known_at
         self._database, self._names = database, names_of(project)
         self._entries: dict[int, Entry] = {}
+        self._all_rows: dict[str, bytes] | None = None
+
+    def load_all_rows(self) -> None:
+        """For an index that is read again and again: Lite goes through every row for each query."""
+        if self._all_rows is None:
+            self._all_rows = dict(self._database.scan(self._names.tables, pool=0))
 
     def _rows(self, table: str, numbers: Iterable[int]) -> list[bytes]:
         keys = [row_key(self.head.generation, table, number) for number in numbers]
-        found = self._database.get(self._names.tables, keys)
-        if len(found) < len(keys):
+        found = self._all_rows or self._database.get(self._names.tables, keys)
+        if not all(key in found for key in keys):
             raise IncompleteIndex(
                 f"the index of {self.project} is incomplete; run `kb-builder reindex`"
             )
