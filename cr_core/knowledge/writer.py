@@ -49,6 +49,7 @@ log = logging.getLogger(__name__)
 
 _ENTRIES, _STATE, _STATUS = 0, 1, 2  # pools of the source collection
 _STATUS_KEY = "status"
+SLOW_REBUILD_ENTRIES = 1000
 
 
 @dataclass
@@ -67,6 +68,7 @@ class _Status(BaseModel):
     writer: str = ""  # the last one to write
     generation: int = 0
     is_due: bool = False
+    can_wait: bool = False  # the index lacks nothing but the titles and paths of merged changes
     has_playbook: bool = False  # an index without one is rebuilt by its next writer
     has_old_rows: bool = True  # entries were changed or deleted, and may still be on the disk
     model: ModelCard | None = None  # of the vectors; None while a reindex is unfinished
@@ -161,7 +163,7 @@ class Writer:
     def delete(self, ids: Iterable[str]) -> int:
         keys = {_key("entry", id_) for id_ in ids}
         if keys := {key for key in keys if key in self._records}:
-            self._claim(is_due=True, has_old_rows=True)
+            self._claim(is_due=True, can_wait=False, has_old_rows=True)
             self._source.database.delete(self._name, keys)
             for key in keys:
                 del self._records[key]
@@ -217,7 +219,7 @@ class Writer:
 
     def clear(self) -> int:
         """Remove every entry and all state."""
-        self._claim(is_due=True, has_old_rows=True)
+        self._claim(is_due=True, can_wait=False, has_old_rows=True)
         database = self._source.database
         database.delete(self._name, list(dict(database.scan(self._name, _STATE))))
         return self.delete([entry.id for entry in self.entries()])
@@ -246,6 +248,11 @@ class Writer:
     def is_rebuild_due(self) -> bool:
         return self._status.is_due or (self.was_indexed and not self._status.has_playbook)
 
+    @property
+    def can_rebuild_wait(self) -> bool:
+        """It would take seconds, and reviews would gain only what the latest merges touched."""
+        return self._status.can_wait and len(self._records) > SLOW_REBUILD_ENTRIES
+
     def rebuild(self) -> None:
         """Derive lessons and BM25 weights beside the live ones, then swap them in."""
         if self._status.model is None:
@@ -263,7 +270,7 @@ class Writer:
             state = self._source.database.scan(self._name, _STATE)
             rows = [self._status_row(), *(Row(key, value, pool=_STATE) for key, value in state)]
             self._source.compact(generation, chain(rows, (record.row() for record in records)))
-        self._claim(is_due=False, has_playbook=True, has_old_rows=False)
+        self._claim(is_due=False, can_wait=True, has_playbook=True, has_old_rows=False)
 
     @cached_property
     def _records(self) -> dict[str, _Record]:
@@ -288,7 +295,12 @@ class Writer:
             for (key, record), vector in zip(records.items(), vectors, strict=True)
         }
         replaces = any(key in self._records for key in embedded)
-        self._claim(is_due=True, has_old_rows=self._status.has_old_rows or replaces)
+        are_changes = all(record.entry.kind == "change" for record in embedded.values())
+        self._claim(
+            is_due=True,
+            can_wait=self._status.can_wait and are_changes and not replaces,
+            has_old_rows=self._status.has_old_rows or replaces,
+        )
         self._source.database.put(self._name, (record.row() for record in embedded.values()))
         self._records.update(embedded)
 

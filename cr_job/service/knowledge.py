@@ -20,7 +20,7 @@ from cr_job.engine.knowledge.source import KnowledgeSource
 
 log = logging.getLogger(__name__)
 
-BUDGET_BYTES = 400 * 10**6  # for the indexes that no review is using
+BUDGET_BYTES = 300 * 10**6  # for the indexes that no review is using
 _FIRST_DIFF = "--- a/a.py\n+++ b/a.py\n@@ -0,0 +1 @@\n+total = price * count  # 总价\n"
 
 

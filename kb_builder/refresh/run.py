@@ -88,10 +88,15 @@ def _feed_project(
     if unmerged := sorted(others - missing):
         log.info("%s: not merged, so its threads are left out: %s", project, _named(unmerged))
     if merged:
-        with working_store(settings, project) as store, open_writer(store, project) as writer:
+        with (
+            working_store(settings, project) as store,
+            open_writer(store, project, rebuild=False) as writer,
+        ):
             run = _Run(gitlab, writer, options)
             for page in pages:
                 run.store(page.merge_requests, page.token_user)
+            if writer.is_rebuild_due and not writer.can_rebuild_wait:
+                writer.rebuild()
         run.report()
     if missing:
         raise UsageError(f"{project} has no merge request {_named(sorted(missing))}")

@@ -1,6 +1,8 @@
 import pytest
 
 from cr_core.errors import UsageError
+from cr_core.knowledge import writer as writing
+from cr_core.knowledge.reader import open_knowledge
 from cr_core.knowledge.writer import open_writer
 from kb_builder.refresh.run import feed
 
@@ -25,3 +27,19 @@ def test_an_open_one_gives_no_threads_and_a_missing_one_is_an_error(shop, settin
     with pytest.raises(UsageError, match=r"has no merge request !9$"):
         feed(settings, {shop.path: [9, still_open.iid, merged.iid]}, frozenset())
     assert shop.texts(settings) == ["Close the cursor when done"]
+
+
+def test_a_large_index_is_not_rebuilt_for_a_merge_without_threads(shop, settings, monkeypatch):
+    def indexed_after(mr):
+        feed(settings, {shop.path: [mr.iid]}, frozenset())
+        with open_knowledge(settings, shop.path) as knowledge:
+            return knowledge.facts().counts
+
+    assert indexed_after(shop.merge()) == {"change": 1}
+    assert indexed_after(shop.merge()) == {"change": 2}
+    monkeypatch.setattr(writing, "SLOW_REBUILD_ENTRIES", 2)
+    assert indexed_after(shop.merge()) == {"change": 2}
+    assert indexed_after(shop.merge("Close the cursor when done")) == {"change": 4, "thread": 1}
+    shop.merge()
+    shop.refresh(settings)
+    assert indexed_after(shop.merge()) == {"change": 5, "thread": 1}
