@@ -205,7 +205,7 @@ class MergeRequest:
                 repo.git("fetch", "--quiet", str(origin.path), f"+{self.source}:{self.ref}")
             head, start = repo.git("rev-parse", self.ref, f"refs/heads/{self.target}").split()
             base = repo.git("merge-base", start, head)
-            old, now = self.versions and self.head, self.touch_throttled()
+            old, now = self.head if self.versions else None, self.touch_throttled()
             self.versions.append(Version(server.next_id(), repo, base, start, head, now))
             for thread in self.threads:
                 if thread.position and not thread.outdated:
