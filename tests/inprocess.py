@@ -27,6 +27,10 @@ def review_mr(mr, model, folder=None, post=True, settings=None, **options):
 
 
 async def sync_mr(mr, model, folder=None, post=True, settings=None, **options):
+    return (await sync_result(mr, model, folder, post, settings, **options)).review
+
+
+async def sync_result(mr, model, folder=None, post=True, settings=None, **options):
     """As the pipeline's job does, in `folder` (by default the project's own repository)."""
     server = mr.project.server
     given = {"gitlab_url": server.url, "gitlab_token": server.token, "model_url": model.url}
@@ -35,7 +39,7 @@ async def sync_mr(mr, model, folder=None, post=True, settings=None, **options):
     forge = MergeRequest(GitLab(settings), mr.project.id, mr.iid, checkout, may_fetch=True)
     with KnowledgeProcess(settings) as knowledge:
         reviewer = CommandReviewer(settings, _options(options), knowledge)
-        return (await sync_review(forge, reviewer, post=post, may_skip=True)).review
+        return await sync_review(forge, reviewer, post=post, may_skip=True)
 
 
 def _options(options):

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
+from cr_core.comments.markers import marker_name
 from cr_core.comments.replies import is_dismissing, only_says_code_is_fine, upholds_comment
 from cr_core.comments.thread import Thread, User
 
@@ -69,7 +70,7 @@ def _objection(
     fault_stood_at: Callable[[datetime], bool] | None,
 ) -> Dismissal | None:
     objection = None
-    for reply in thread.replies:
+    for reply in (note for note in thread.replies if not marker_name(note.body)):
         if objection and upholds_comment(reply.body) and counts(reply.author):
             objection = None
         elif not objection and is_dismissing(reply.body) and counts(reply.author):

@@ -3,6 +3,7 @@
 import base64
 import re
 import zlib
+from datetime import datetime
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel
@@ -33,7 +34,27 @@ class FindingMarker(BaseModel):
     models: list[str]
 
 
-def hide(name: Literal["finding", "ledger"], payload: BaseModel) -> str:
+class Withdrawal(BaseModel):
+    """Why a thread's finding was taken back, and hashes of the code on which that rests."""
+
+    reason: str
+    head_sha: str
+    places: list[str]
+    passages: dict[str, list[str]]  # around each refuting line, by path
+
+
+class AnswerMarker(BaseModel):
+    """Which notes an answer is to. It counts against the limit even once they are deleted."""
+
+    version: int = 1
+    notes: list[int]
+    asker: int  # of the last of them
+    asked_at: datetime
+    is_limit: bool = False  # it only says that too much was asked
+    withdrawal: Withdrawal | None = None
+
+
+def hide(name: Literal["finding", "ledger", "answer"], payload: BaseModel) -> str:
     packed = base64.b64encode(zlib.compress(payload.model_dump_json().encode()))
     return f"<!-- cr-job:{name}:{packed.decode()} -->"
 
@@ -41,6 +62,10 @@ def hide(name: Literal["finding", "ledger"], payload: BaseModel) -> str:
 def marker_name(body: str) -> str | None:
     match = _match(body)
     return match[1] if match else None
+
+
+def answer_in(body: str) -> AnswerMarker | None:
+    return reveal(body, AnswerMarker) if marker_name(body) == "answer" else None
 
 
 def reveal(body: str, shape: type[_Payload]) -> _Payload | None:

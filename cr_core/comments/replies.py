@@ -85,6 +85,14 @@ def only_says_code_is_fine(reply: str) -> bool:
     return bool((verdict := _verdict(reply)) and _is_about_code(verdict))
 
 
+def beside_verdict(reply: str) -> str:
+    """What a dismissing reply says apart from its verdict."""
+    text = _LEAD_IN.sub("", _own_text(reply), count=1)
+    return " ".join(
+        _VERDICT.sub("", c.strip()) for c in _CLAUSE.findall(_THUMBS_DOWN.sub("", text))
+    )
+
+
 def upholds_comment(reply: str) -> bool:
     """Whether the reply says that the comment is right after all, or asks for a fix."""
     text = _own_text(reply)

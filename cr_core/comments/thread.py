@@ -21,6 +21,7 @@ class Note(NamedTuple):
     author: User
     body: str
     created_at: datetime
+    is_internal: bool = False
 
 
 class Position(NamedTuple):
@@ -49,6 +50,12 @@ class Thread:
     thumbs_up: tuple[User, ...] = ()  # on the first note
     thumbs_down: tuple[User, ...] = ()
     marker: FindingMarker | None = None  # set only once the author is known to be cr-job
+    answers: tuple[Note, ...] = ()  # cr-job's own, likewise; they are then not among `replies`
+
+    @property
+    def notes(self) -> list[Note]:
+        """Oldest first."""
+        return [self.first, *sorted((*self.replies, *self.answers), key=lambda note: note.id)]
 
     @property
     def line(self) -> int | None:

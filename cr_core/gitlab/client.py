@@ -18,6 +18,7 @@ from cr_core.settings import Settings
 
 LAST_TIMEOUT_SECONDS = 3.0  # for a request made when the job is about to be killed
 REPORTER = 20  # the lowest role that can read a private project's code
+MAINTAINER = 40
 TOKEN_HELP = (
     "CR_GITLAB_TOKEN must hold a project, group or personal access token with the `api` scope "
     "(`read_api` if nothing is posted) and at least the Reporter role"
@@ -111,7 +112,7 @@ class GitLab:
         self._timeout, self._job_end = settings.gitlab_timeout, settings.ci.last_moment()
         self._is_proxied = bool(settings.proxy_for(self.url))
         self.patience = Patience("GitLab", self.url, deadline or self._job_end)
-        self._members: dict[tuple[str, int], bool] = {}
+        self._roles: dict[tuple[str, int], int] = {}
 
     def get(self, route: str, **query: Any) -> Any:
         return _json(self.request("GET", route, query=query))
@@ -188,11 +189,15 @@ class GitLab:
         return answer["data"]
 
     def is_member(self, project: str | int, user_id: int) -> bool:
+        return self.role(project, user_id) >= REPORTER
+
+    def role(self, project: str | int, user_id: int) -> int:
+        """The access level, or 0 for someone who is no member."""
         key = (str(project), user_id)
-        if key not in self._members:
+        if key not in self._roles:
             member = self.find(f"{project_route(project)}/members/all/{user_id}")
-            self._members[key] = member is not None and _json(member)["access_level"] >= REPORTER
-        return self._members[key]
+            self._roles[key] = 0 if member is None else _json(member)["access_level"]
+        return self._roles[key]
 
     def request(
         self,

@@ -13,7 +13,7 @@ from cr_core.gitlab.client import GitLab
 Json = dict[str, Any]
 
 _THUMBS_UP, _THUMBS_DOWN = "thumbsup", "thumbsdown"  # a skin tone may follow: thumbsup_tone2
-_TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot")
+_TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot|service_account_")
 # A push resolves a thread and then writes its system note. Applying a suggestion resolves it too,
 # and there the note waits for a background job. Nobody resolves by hand so soon after the note.
 _PUSH_NOTE_EARLIEST, _PUSH_NOTE_LATEST = timedelta(seconds=-5), timedelta(minutes=2)
@@ -155,12 +155,17 @@ def _who_reacted(reactions: Iterable[Json], emoji: str) -> tuple[User, ...]:
 
 
 def _comments(notes: list[Json], with_internal: bool) -> list[Json]:
-    return [n for n in notes if not n.get("system") and (with_internal or not n.get("internal"))]
+    return [n for n in notes if not n.get("system") and (with_internal or not _is_internal(n))]
 
 
 def _note(note: Json, time_key: str) -> Note:
     created_at = datetime.fromisoformat(note[time_key])
-    return Note(id_number(note["id"]), read_user(note["author"]), note["body"], created_at)
+    author, is_internal = read_user(note["author"]), _is_internal(note)
+    return Note(id_number(note["id"]), author, note["body"], created_at, is_internal)
+
+
+def _is_internal(note: Json) -> bool:
+    return bool(note.get("internal") or note.get("confidential"))
 
 
 def _line_changed(notes: list[Json]) -> bool:

@@ -1,6 +1,7 @@
 """The engine as one command runs it. It is imported only once there is something to review."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from cr_core.hashing import digest
 from cr_core.settings import Settings
 from cr_job.domain.change import Change
 from cr_job.domain.options import Options
+from cr_job.domain.question import Deliver, Question
 from cr_job.domain.review import Review
 from cr_job.domain.review_state import ReviewState, StateSoFar
 from cr_job.domain.steps import Steps
@@ -62,3 +64,10 @@ class CommandReviewer:
         return await connect_and_review(
             change, self.settings, self.options, self.knowledge, state, so_far
         )
+
+    async def answer(self, change: Change, questions: Sequence[Question], deliver: Deliver) -> None:
+        from cr_core.llm.client import model_client
+        from cr_job.engine.answering import answer_questions
+
+        async with model_client(self.settings) as client:
+            await answer_questions(change, self.options, client, self.knowledge, questions, deliver)

@@ -114,7 +114,8 @@ def _review_mr(
     post = (target.post or in_pipeline) and not target.dry_run
     with KnowledgeProcess(settings) as knowledge:
         reviewer = CommandReviewer(settings, options, knowledge)
-        return asyncio.run(sync_review(forge, reviewer, post=post, may_skip=in_pipeline))
+        result = asyncio.run(sync_review(forge, reviewer, post=post, may_skip=in_pipeline))
+    return result.review, result.has_news
 
 
 def _pipeline_head(settings: Settings) -> str | None:

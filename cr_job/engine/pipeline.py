@@ -54,7 +54,7 @@ async def review_change(
     so_far: StateSoFar | None = None,
 ) -> ReviewResult:
     """With no `client`, only rules and the secret scan run."""
-    with _inputs(change, options, knowledge) as inputs:
+    with review_inputs(change, options, knowledge) as inputs:
         run = _ReviewRun(inputs, client, state or ReviewState())
         if so_far:
             so_far.get = run.next_state
@@ -77,7 +77,7 @@ async def first_prompts(
     """What a review would ask first. With no `client`, the model's context is `context`."""
     from cr_job.engine.model.run import preview
 
-    with _inputs(change, options, knowledge) as inputs:
+    with review_inputs(change, options, knowledge) as inputs:
         selection = inputs.selector.select()
         scan_secrets(inputs, selection)
         hunks = keyed_hunks(selection.files)
@@ -85,7 +85,9 @@ async def first_prompts(
 
 
 @contextmanager
-def _inputs(change: Change, options: Options, knowledge: KnowledgeSource) -> Iterator[ReviewInputs]:
+def review_inputs(
+    change: Change, options: Options, knowledge: KnowledgeSource
+) -> Iterator[ReviewInputs]:
     config, steps = effective_config(change.policy, options), Steps()
     rules, accepted = load_rules(change.policy, config), load_accepted(change.policy)
     changed = (file.path for file in change.files[:MAX_FILES])
@@ -147,7 +149,7 @@ class _ReviewRun:
 
     def _prepare(self) -> tuple[Selection, list[Finding], Candidates, ReviewState]:
         inputs = self._inputs
-        selection, leaks = _select(inputs)
+        selection, leaks = select_files(inputs)
         candidates = Candidates(keyed_hunks(selection.files))
         rule_ids = {None, *(rule.id for rule in inputs.rules.rules)}
         for remembered in self._state.findings:
@@ -227,7 +229,7 @@ def _all_failed(inputs: ReviewInputs, cause: str) -> Selection:
     return Selection(failed={file.path: cause for file in files}, everything=files)
 
 
-def _select(inputs: ReviewInputs) -> tuple[Selection, list[Finding]]:
+def select_files(inputs: ReviewInputs) -> tuple[Selection, list[Finding]]:
     """The files to review, with their secrets blanked, and the findings about those."""
     with inputs.steps.timed("select"):
         try:

@@ -91,6 +91,65 @@ PHRASES = {
         "Wrong? A reviewer can reply “false positive” or add a thumbs-down.",
         "有误？评审人可回复“误报”或点踩。",
     ),
+    # Answers
+    "answer.wrong": (
+        "**I was wrong, and I withdraw this finding.**",
+        "**是我判断错了，现撤回这个问题。**",
+    ),
+    "answer.stands": (
+        "**I checked again, and the finding stands.**",
+        "**我重新核实过，这个问题仍然成立。**",
+    ),
+    "answer.not_verified": (
+        "**I cannot withdraw this finding myself.**",
+        "**我无法自行撤回这个问题。**",
+    ),
+    "answer.gates": (
+        "It fails the review until it is fixed, or a reviewer other than the author dismisses it.",
+        "在它被修复，或被作者以外的评审人标为误报之前，评审不会通过。",
+    ),
+    "answer.reviewed": (
+        "I reviewed `{commit}` afresh: **{verdict}**.",
+        "已重新评审 `{commit}`：**{verdict}**。",
+    ),
+    "answer.limit": (
+        "I have reached my limit of {person} answers an hour for one person, or {mr} for one merge "
+        "request. What is asked over the limit gets no answer; please ask again later.",
+        "已达到回复上限（每小时每人 {person} 条，每个合并请求 {mr} 条）。"
+        "超出上限的提问不会得到回复，请稍后再问。",
+    ),
+    "answer.automatic": ("Written by the AI code reviewer.", "由 AI 代码评审自动回复。"),
+    "withdrawn": ("withdrawn after a second check: {why}", "重新核实后撤回：{why}"),
+    "remember.rule": ("Noted as a team rule:", "已记为团队规则："),
+    "remember.rule.effect": (
+        "Reviews check it, as `lesson/{id}`, once the knowledge base has read this note: "
+        "shortly with the review service, and otherwise after the next `kb-builder refresh`.",
+        "知识库读取这条评论后，评审会按 `lesson/{id}` 检查它："
+        "使用评审服务时稍后即生效，否则在下一次 `kb-builder refresh` 之后生效。",
+    ),
+    "remember.proposal": (
+        "Noted as a proposal, since only a Maintainer can add a team rule:",
+        "只有 Maintainer 可以添加团队规则，因此已记为提议：",
+    ),
+    "remember.proposal.effect": (
+        "Reviews do not check it until a Maintainer says the same to me, or runs "
+        "`kb-builder lessons accept {id}` after the next refresh of the knowledge base.",
+        "评审暂不检查它，直到 Maintainer 对我说同样的话，"
+        "或在知识库下一次刷新后运行 `kb-builder lessons accept {id}`。",
+    ),
+    "remember.unused": (
+        "At present this project's reviews run without the knowledge base.",
+        "本项目的评审目前没有启用知识库。",
+    ),
+    "remember.internal": (
+        "I have not kept this: rules are quoted in public comments, and this note is internal. "
+        "Say it in a public comment instead.",
+        "没有记录：规则会在公开评论中被引用，而这是一条内部评论。请在公开评论中再说一次。",
+    ),
+    "remember.unfit": (
+        "I have not kept this: write the rule after “remember”, in up to {most} characters.",
+        "没有记录：请把规则写在“记住”之后，不超过 {most} 个字符。",
+    ),
     # The HTML page
     "page.title": ("Code review", "代码评审"),
     "model": ("Model", "模型"),

@@ -15,6 +15,7 @@ from cr_job.threads.existing import ExistingThreads
 from cr_job.threads.forge import Forge, Push
 from cr_job.threads.ledger import Ledger
 from cr_job.threads.pairing import own_threads
+from cr_job.threads.withdrawals import withdrawal_in
 
 RENAMED_FILE_SIMILARITY = 0.8  # the share of its lines that a file keeps
 MOST_RENAME_CANDIDATES = 5
@@ -26,7 +27,9 @@ def with_dismissals(forge: Forge, review: Review, existing: ExistingThreads) -> 
     about = history.findings[0]
     gating = [t for t, _ in existing.own if any(one.gates(review.fail_on) for one in about[t.id])]
     thumbs_down = forge.thumbs_down(gating) if any(about.values()) else {}
-    read = ExistingThreads([], existing.summaries, existing.ledger, stood_at=history.known)
+    read = ExistingThreads(
+        [], existing.summaries, existing.ledger, existing.answers, stood_at=history.known
+    )
 
     def is_member(user: User) -> bool:
         return user != forge.bot and forge.is_member(user)
@@ -34,7 +37,7 @@ def with_dismissals(forge: Forge, review: Review, existing: ExistingThreads) -> 
     for listed in existing.threads:
         thread = replace(listed, thumbs_down=thumbs_down.get(listed.first.id, ()))
         resolved_at = None if history.was_closed_by_job(thread) else thread.resolved_at
-        has_response = thread.replies or thread.thumbs_down or resolved_at
+        has_response = thread.replies or thread.answers or thread.thumbs_down or resolved_at
         if not (thread.marker and has_response):
             read.threads.append(thread)
             continue
@@ -43,6 +46,8 @@ def with_dismissals(forge: Forge, review: Review, existing: ExistingThreads) -> 
         author, stood_at = forge.version.author, partial(history.stood_at, thread)
         if dismissal := find_dismissal(thread, author, is_member, stood_at):
             read.dismissed_by[thread.id] = dismissal.by.name
+        elif withdrawal := withdrawal_in(forge, thread, about[thread.id], review, read):
+            read.withdrawn[thread.id] = withdrawal.reason
         elif (
             about[thread.id]
             and listed not in gating
@@ -99,7 +104,7 @@ class _FaultHistory:
     @cached_property
     def findings(self) -> list[dict[str, list[Finding]]]:
         """Of this review, and of the one before: by thread id."""
-        return [_findings_by_thread(review, self._existing) for review in self._reviews]
+        return [findings_by_thread(review, self._existing) for review in self._reviews]
 
     def _faulty_heads(self, thread: Thread) -> set[str | None]:
         return {
@@ -119,7 +124,7 @@ def _was_found(finding: Finding, review: Review) -> bool:
     return finding.is_established and (finding.detector != "model" or bool(has_verified))
 
 
-def _findings_by_thread(review: Review, existing: ExistingThreads) -> dict[str, list[Finding]]:
+def findings_by_thread(review: Review, existing: ExistingThreads) -> dict[str, list[Finding]]:
     """Those that a thread has, and those that it would have if the other threads were dismissed."""
     findings = [*review.findings, *(one for one in review.suppressed if one.is_duplicate)]
     paired, by_thread = own_threads(findings, existing), defaultdict(list)

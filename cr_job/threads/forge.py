@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
-from cr_core.comments.thread import Thread, User
+from cr_core.comments.thread import Note, Thread, User
 from cr_core.git.diff import FileDiff, Line
 from cr_core.runtime.patience import Patience
 from cr_job.domain.change import Change
@@ -41,7 +41,7 @@ class Forge(Protocol):
     version: Version
     bot: User  # the account that posts the review; it may be a person's own
     max_note_bytes: int  # by default; the server's own limit may be lower
-    patience: Patience  # for repeating `create_thread` and `create_note`, which are sent only once
+    patience: Patience  # for `create_thread`, `create_note` and `reply`, which are sent only once
 
     def change_outline(self) -> Change:
         """The change without its files, which a skipped merge request does not need."""
@@ -64,6 +64,11 @@ class Forge(Protocol):
 
     def is_member(self, user: User) -> bool: ...
 
+    def is_maintainer(self, user: User) -> bool: ...
+
+    def is_bot(self, user: User) -> bool:
+        """Asks the forge, since a note does not say so of its author."""
+
     def who_labelled(self, label: str) -> User | None: ...
 
     def check_can_post(self) -> None:
@@ -80,6 +85,9 @@ class Forge(Protocol):
 
     def create_note(self, body: str) -> None: ...
 
+    def reply(self, thread: Thread, body: str, is_internal: bool) -> None:
+        """In the thread, or as a comment of its own where the thread cannot take it."""
+
     def edit_note(self, thread: Thread, body: str) -> None: ...
 
-    def delete_note(self, thread: Thread) -> None: ...
+    def delete_note(self, note: Note) -> None: ...

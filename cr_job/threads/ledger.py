@@ -23,6 +23,9 @@ class Ledger(Value):
     # By thread: times at which people answered or resolved it, and its fault was still there.
     stood_at: dict[str, list[datetime]] = {}
     verdict: str = ""  # the last one after dismissals; the team's chat is told when it changes
+    heard: list[int] = []  # notes that were answered, or that the model found to need no answer
+    # By the id of an answer that withdrew a finding: whether its evidence is in `review`'s commit.
+    has_evidence: dict[int, bool] = {}
 
 
 def read_ledger(body: str) -> Ledger | None:

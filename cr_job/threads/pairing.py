@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cr_core.comments.markers import FindingMarker
+from cr_core.comments.markers import FindingMarker, marker_name
 from cr_core.comments.thread import Thread
 from cr_job.domain import finding_identity as identity
 from cr_job.domain.review import Finding, Review
@@ -11,7 +11,7 @@ from cr_job.threads.existing import ExistingThreads
 
 def threads_of(review: Review, existing: ExistingThreads) -> list[Thread | None]:
     """The thread of each finding: the bot's own, else one in which a person raised it."""
-    by_people = [thread for thread in existing.threads if not thread.marker]
+    by_people = [t for t in existing.threads if not (t.marker or marker_name(t.first.body))]
     unresolved = [thread for thread in by_people if not thread.resolved]
 
     def raised_by_person(finding: Finding) -> Thread | None:

@@ -39,16 +39,16 @@ def publish_threads(
                 existing.threads.append(replace(thread, marker=finding.marker()))
             result.offered.add(finding.fingerprint)
         for thread in plan.reopen:
-            with _unless_gone():
+            with unless_gone():
                 forge.set_resolved(thread, False)
             result.reopened.add(thread.id)
         for thread in plan.resolve:
-            with _unless_gone():
+            with unless_gone():
                 forge.set_resolved(thread, True)
             result.closed.add(thread.id)
         for thread in plan.delete:
-            with _unless_gone():
-                forge.delete_note(thread)
+            with unless_gone():
+                forge.delete_note(thread.first)
     except ForgeError as error:
         result.failure = str(error)
     return result
@@ -117,7 +117,7 @@ def _post_once(
 
 
 @contextmanager
-def _unless_gone() -> Iterator[None]:
+def unless_gone() -> Iterator[None]:
     """Someone may have deleted the note since it was read."""
     try:
         yield

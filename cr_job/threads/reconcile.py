@@ -14,6 +14,7 @@ from cr_job.domain.finding_identity import (
     is_other_fault,
 )
 from cr_job.domain.review import Finding, Review, Suppressed
+from cr_job.text.wording import Wording
 from cr_job.threads.existing import ExistingThreads
 from cr_job.threads.ledger import Ledger
 from cr_job.threads.pairing import own_threads, threads_of
@@ -87,10 +88,10 @@ def with_duplicates_restored(review: Review, existing: ExistingThreads) -> Revie
         return review
     threads = own_threads([*review.findings, *duplicates], existing)
     shown = list(zip(review.findings, threads, strict=False))
-    standing = [one for one, thread in shown if not (thread and thread.id in existing.dismissed_by)]
+    standing = [one for one, thread in shown if not (thread and existing.is_lifted(thread))]
     taken, restored = {thread.id for _, thread in shown if thread}, []
     for duplicate, thread in zip(duplicates, threads[len(shown) :], strict=True):
-        if thread and thread.id in existing.dismissed_by:
+        if thread and existing.is_lifted(thread):
             continue
         has_own_thread = thread and thread.id not in taken
         if has_own_thread or not any(is_duplicate(duplicate, one) for one in standing):
@@ -133,7 +134,7 @@ def with_history(review: Review, previous: Review | None, existing: ExistingThre
 
 
 def with_threads(review: Review, existing: ExistingThreads) -> Review:
-    """Links findings to their threads, and suppresses those whose thread was dismissed."""
+    """Links findings to their threads, and suppresses those that were dismissed or withdrawn."""
     findings, dismissed, names = [], [], existing.dismissed_by
     for finding, thread in zip(review.findings, threads_of(review, existing), strict=True):
         if thread:
@@ -143,6 +144,10 @@ def with_threads(review: Review, existing: ExistingThreads) -> Review:
             )
         if thread and thread.id in names:
             dismissed.append(Suppressed.of(finding, f"dismissed by {names[thread.id]}"))
+        elif thread and thread.id in existing.withdrawn:
+            say, why = Wording(review.language), existing.withdrawn[thread.id]
+            refuted = finding.model_copy(update={"verdict": "refuted", "verification": why})
+            dismissed.append(Suppressed.of(refuted, say("withdrawn", why=why)))
         else:
             findings.append(finding)
     return review.model_copy(

@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from cr_core.secrets import redact
 from cr_core.text.control_characters import printable
-from cr_job.text.markdown import code_span, one_line
+from cr_core.text.languages import LANGUAGE_NAMED
+from cr_job.text.markdown import code_span, fenced, one_line
 
 _ZERO_WIDTH_SPACE = "\u200b"
 _CODE = re.compile(
@@ -22,6 +23,7 @@ _MARKDOWN = re.compile(
 )
 # What a forge would turn into a mention, an e-mail link or a reference to other work.
 _REFERENCE = re.compile(r"@|<(?=!)|[#!%&$^](?=\d)|:(?=[\w+-]+:)")
+_BLOCK = re.compile(r"(?ms)^[ \t]*```+(\w{0,20})[^\n`]*\n(.*?)(?:^[ \t]*```+[ \t]*$|\Z)")
 _TRACKED_PAGE = re.compile(r"/(?:merge_requests|issues|work_items|epics|commit)/\w")
 
 
@@ -37,8 +39,24 @@ def prose(text: str, limit: int = 2000) -> str:
     return "".join(parts).strip()
 
 
+def paragraphs(text: str, limit: int) -> str:
+    """Each line as `prose`, and fenced code as a block that offers no suggestion."""
+    text = printable(redact(text))
+    text = text if len(text) <= limit else text[:limit] + "…"
+    parts: list[str] = []
+    position = 0
+    for block in _BLOCK.finditer(text):
+        parts += (prose(row, limit) for row in text[position : block.start()].split("\n"))
+        # Older GitLabs run a quick action even inside some fences.
+        rows = re.sub(r"(?m)^(?=/[A-Za-z])", " ", _without_marker(block[2].rstrip()))
+        parts.append(fenced(rows, block[1] if block[1].lower() in LANGUAGE_NAMED else ""))
+        position = block.end()
+    parts += (prose(row, limit) for row in text[position:].split("\n"))
+    return "\n\n".join(filter(None, parts))
+
+
 def code(text: str, limit: int = 2000) -> str:
-    return code_span(shortened(text, limit).replace("<!--", f"<{_ZERO_WIDTH_SPACE}!--"))
+    return code_span(_without_marker(shortened(text, limit)))
 
 
 def link(title: str, url: str | None) -> str:
@@ -64,6 +82,10 @@ def shortened(text: str, limit: int) -> str:
     """On one line. Secrets are blanked first, since the cut could leave half of one."""
     text = printable(one_line(redact(text)))
     return text if len(text) <= limit else text[:limit] + "…"
+
+
+def _without_marker(code: str) -> str:
+    return code.replace("<!--", f"<{_ZERO_WIDTH_SPACE}!--")
 
 
 def _plain(text: str) -> str:

@@ -1,4 +1,4 @@
-"""One run on a merge request: read it, review what is new, read it again, and post."""
+"""One run on a merge request: read it, answer people, review what is new, and post."""
 
 import asyncio
 import logging
@@ -12,13 +12,13 @@ from cr_core.git.diff import FileDiff
 from cr_core.hashing import digest
 from cr_core.llm.usage import Usage
 from cr_job.domain.change import Change
-from cr_job.domain.options import Options
 from cr_job.domain.review import Finding, Review, Step
 from cr_job.domain.review_state import CarriedFinding, ReviewState, StateSoFar
 from cr_job.engine.background import BackgroundThread
 from cr_job.engine.new_review import new_review, now
 from cr_job.team.config import Config, effective_config
 from cr_job.threads import comments
+from cr_job.threads.conversation import Answerer, Conversation
 from cr_job.threads.dismissals import with_dismissals
 from cr_job.threads.existing import ExistingThreads, read_existing
 from cr_job.threads.forge import Forge
@@ -39,10 +39,8 @@ log = logging.getLogger(__name__)
 SUPERSEDED = "a newer push superseded this one, so nothing was posted"
 
 
-class Reviewer(Protocol):
+class Reviewer(Answerer, Protocol):
     """The engine, with its model client and its knowledge."""
-
-    options: Options
 
     def setup_hash(self) -> str:
         """Of all that decides a review, apart from the merge request's commits."""
@@ -63,6 +61,8 @@ class Reviewer(Protocol):
 class SyncResult(NamedTuple):
     review: Review
     has_news: bool = False  # the verdict is not the one that was last posted
+    unanswered: bool = False  # a note still waits for its answer, so run again later
+    remembered: bool = False  # someone said "remember": refresh the knowledge base from this MR
 
 
 async def sync_review(
@@ -70,42 +70,17 @@ async def sync_review(
 ) -> SyncResult:
     """`may_skip` lets a draft or the skip label stop the review, as suits an automatic run."""
     worker = BackgroundThread()  # the forge's calls block
-    run = _SyncRun(forge, reviewer, post)
+    conversation = Conversation(forge, reviewer, worker, post)
     try:
         async with reading_time(reviewer.options):
             existing = await worker.run(lambda: read_existing(forge))
-            is_current = await _is_current(run.stored_review(existing.ledger), existing, reviewer)
-        if is_current and (replayed := await worker.run(lambda: run.replay(existing))):
-            return replayed
-
-        async with reading_time(reviewer.options):
-            outline = await worker.run(forge.change_outline)
-            config = await worker.run(lambda: effective_config(outline.policy, reviewer.options))
-            if may_skip and (reason := await worker.run(lambda: _reason_to_skip(forge, config))):
-                steps = [Step(name="select", status="skipped", cause=reason)]
-                return SyncResult(
-                    new_review(outline, config, reviewer.options, steps, notices=[reason])
-                )
-            if post and not existing.summaries:
-                await worker.run(forge.check_can_post)
-            if not existing.ledger:  # with a ledger, it may turn out that no hunk is new
-                reviewer.warm_up()
-            change = await worker.run(forge.change)
-        keeper = ProgressKeeper(forge, worker, existing, config.language, post)
-        try:
-            if made := await _unless_superseded(reviewer, change, _earlier_state(existing), keeper):
-                result = await worker.run(
-                    lambda: run.conclude(existing, *made, config, change.files)
-                )
-            else:
-                unfinished = new_review(change, config, reviewer.options, [])
-                result = SyncResult(unfinished.failed("publish", SUPERSEDED))
-        except BaseException:
-            await keeper.save_before_exit()
-            raise
-        if result.review.has_failed("publish"):
-            await keeper.save()
-        return result
+        existing = await conversation.catch_up(existing)
+        run = _SyncRun(forge, reviewer, post, worker, conversation)
+        result = await run.review(existing, may_skip)
+        await conversation.save_passed_over()
+        return result._replace(
+            unanswered=conversation.is_behind, remembered=conversation.remembered
+        )
     finally:
         worker.stop()
 
@@ -132,12 +107,80 @@ async def _unless_superseded(
 
 
 class _SyncRun:
-    def __init__(self, forge: Forge, reviewer: Reviewer, post: bool) -> None:
-        self._forge, self._options, self._post = forge, reviewer.options, post
+    def __init__(
+        self,
+        forge: Forge,
+        reviewer: Reviewer,
+        post: bool,
+        worker: BackgroundThread,
+        conversation: Conversation,
+    ) -> None:
+        self._forge, self._reviewer, self._options = forge, reviewer, reviewer.options
+        self._post, self._worker, self._conversation = post, worker, conversation
         # The three commits fix the diff, the code around it, and the team's rules and settings.
         version = forge.version
         commits = version.base_sha, version.target_sha, version.head_sha
         self._inputs = digest(*commits, version.target_branch, reviewer.setup_hash())
+
+    async def review(self, existing: ExistingThreads, may_skip: bool) -> SyncResult:
+        forge, reviewer, worker = self._forge, self._reviewer, self._worker
+        is_requested = bool(self._conversation.review_requests)
+        async with reading_time(self._options):
+            is_current = await _is_current(self.stored_review(existing.ledger), existing, reviewer)
+        may_replay = is_current and not is_requested
+        if may_replay and (replayed := await worker.run(lambda: self.replay(existing))):
+            return replayed
+
+        async with reading_time(self._options):
+            outline = await worker.run(forge.change_outline)
+            config = await worker.run(lambda: effective_config(outline.policy, reviewer.options))
+            may_skip = may_skip and not is_requested
+            if may_skip and (reason := await worker.run(lambda: _reason_to_skip(forge, config))):
+                steps = [Step(name="select", status="skipped", cause=reason)]
+                return SyncResult(
+                    new_review(outline, config, reviewer.options, steps, notices=[reason])
+                )
+            if self._post and not existing.summaries:
+                await worker.run(forge.check_can_post)
+            if not existing.ledger:  # with a ledger, it may turn out that no hunk is new
+                reviewer.warm_up()
+            change = await worker.run(lambda: self._conversation.change)
+        return await self._review_anew(existing, change, config, is_current and is_requested)
+
+    async def _review_anew(
+        self, existing: ExistingThreads, change: Change, config: Config, is_repeat: bool
+    ) -> SyncResult:
+        """`is_repeat`: a complete review of this commit stands unless this one is complete too."""
+        forge, worker, conversation = self._forge, self._worker, self._conversation
+        state = _earlier_state(existing)
+        if conversation.review_requests:  # its findings stay: only a refutation takes one away
+            state = state.model_copy(update={"hunks": []})
+        saves = self._post and not is_repeat
+        keeper = ProgressKeeper(forge, worker, existing, config.language, saves)
+        try:
+            async with conversation.listening():
+                made = await _unless_superseded(self._reviewer, change, state, keeper)
+            if not made:
+                unfinished = new_review(change, config, self._options, [])
+                result = SyncResult(unfinished.failed("publish", SUPERSEDED))
+            elif (
+                is_repeat
+                and made[0].status != "complete"
+                and (replayed := await worker.run(lambda: self.replay(read_existing(forge))))
+            ):
+                return replayed
+            else:
+                result = await worker.run(
+                    lambda: self.conclude(existing, *made, config, change.files)
+                )
+        except BaseException:
+            await keeper.save_before_exit()
+            raise
+        if result.review.has_failed("publish"):
+            await keeper.save()
+        else:
+            await conversation.report_review(result.review)
+        return result
 
     def stored_review(self, ledger: Ledger | None) -> Review | None:
         """The ledger's review, if it is complete and was made from the same inputs."""
@@ -218,6 +261,8 @@ class _SyncRun:
                 "closed": sorted({*ledger.closed, *published.closed} - published.reopened),
                 "stood_at": existing.stood_at,
                 "verdict": verdict,
+                "heard": sorted(existing.heard),
+                "has_evidence": existing.has_evidence,
             }
         )
         try:

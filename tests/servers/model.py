@@ -2,6 +2,7 @@
 
 model.plant("eval(", "high", "eval runs the input", category="security")
 model.judge("eval runs", "refuted")              # for a finding that mentions this text
+model.reply("in the caller", "Yes.", kind="objection", need=[…])  # to a new comment with this text
 model.respond = lambda chat: "null"              # or a dict, or Reply(text, "length")
 model.respond = lambda chat: "{" if "b.py" in chat.files else model.review(chat)
 cli("cr-job", "review", env=model.env)
@@ -64,6 +65,11 @@ class Chat:
     def finding(self) -> str:
         """What a Verification asks about."""
         return self.prompt.rpartition(FINDING_HEADING)[2]
+
+    @property
+    def new_comments(self) -> str:
+        """What a Reply is to."""
+        return "".join(re.findall(r"(?m)^\S+ \(new\):\n((?:> .*\n)*)", self.prompt))
 
     @property
     def items(self) -> list[str]:
@@ -144,6 +150,7 @@ class ModelServer(Server):
         self._planted: list[tuple[str, dict]] = []
         self._verdicts: list[tuple[str, dict]] = []
         self._enforced: list[tuple[str, str, str]] = []
+        self._replies: list[tuple[str, dict]] = []
         self._blocks: set[int] = set()
 
     @property
@@ -165,6 +172,16 @@ class ModelServer(Server):
         """A new line that holds `code_text` breaks each listed rule that holds `rule_text`."""
         self._enforced.append((rule_text, code_text, message))
 
+    def reply(self, text, reply, **fields) -> None:
+        """Otherwise a comment with a question mark or a mention is a question, and any other an
+        objection."""
+        self._replies.append((text, {"reply": reply, **fields}))
+
+    def _reply(self, chat: Chat) -> dict:
+        kind = "question" if re.search("[?？@]", chat.new_comments) else "objection"
+        scripted = next((fields for text, fields in self._replies if text in chat.new_comments), {})
+        return {"kind": kind, "need": [], "reply": "Here is what the code does."} | scripted
+
     def _breaches(self, chat: Chat) -> list[dict]:
         return [
             {"rule": number, "file": line.file, "line": line.number, "quote": line.text.strip()}
@@ -180,6 +197,7 @@ class ModelServer(Server):
         self._planted.clear()
         self._verdicts.clear()
         self._enforced.clear()
+        self._replies.clear()
 
     def review(self, chat: Chat) -> dict:
         if chat.schema == "Verification":
@@ -192,6 +210,8 @@ class ModelServer(Server):
             return answer | judged
         if chat.schema in _LEARNING:
             return _LEARNING[chat.schema](chat)
+        if chat.schema == "Reply":
+            return self._reply(chat)
         if chat.schema == "Breaches":
             return {"breaches": self._breaches(chat)}
         assert chat.schema == "Findings", f"set `respond` to answer the schema {chat.schema}"

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ class KnowledgeProcess:
         self._child: subprocess.Popen[bytes] | None = None
         self._scope: tuple[str, str | None] | None = None
         self._is_busy = False
+        self._turn = threading.Lock()  # an answer may be written while a review runs
 
     def __enter__(self) -> Self:
         return self
@@ -56,12 +58,13 @@ class KnowledgeProcess:
         """The result of that method of cr_core.knowledge.reader.Knowledge."""
         assert self._child and self._child.stdout
         try:
-            self._send(method, arguments)
-            answer = pickle.load(self._child.stdout)
+            with self._turn:
+                self._send(method, arguments)
+                answer = pickle.load(self._child.stdout)
+                self._is_busy = False
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             code = self._child.wait()
             raise KnowledgeError(f"its process ended with code {code}; see the log") from error
-        self._is_busy = False
         if isinstance(answer, Error):
             raise answer
         return answer

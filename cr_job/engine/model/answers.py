@@ -97,4 +97,10 @@ class Verification(BaseModel):
     need: Needs = []
 
 
+class Reply(BaseModel):
+    kind: Annotated[Literal["question", "objection", "other"], Lowered] = "question"
+    need: Needs = []
+    reply: Text
+
+
 _EMPTY_PRAISE = ("", "approved", "approve", "lgtm", "ok", "looksgood", "通过", "没问题")

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cr_core.knowledge.hits import Hit, Precedent
+from cr_core.playbook.rule import PlaybookRule
 from cr_job.context.excerpts import consecutive
 from cr_job.context.lookups import LookUp
 from cr_job.context.units import Surroundings
+from cr_job.domain.question import Question
 from cr_job.domain.review import Finding, Snippet
 from cr_job.engine.model.listing import CodeRow, piece_rows, snippet_rows
 from cr_job.engine.model.pack import Piece, Unit
@@ -60,6 +62,10 @@ class VerifierInputs:
     searches_left: int  # rounds
     look_ups: Sequence[LookUp] = ()  # the verifier's own
     lacked_evidence: bool = False  # it has refuted the finding once, and proved nothing
+    # Only when someone has objected to the finding: their words, or else the code that they led to.
+    objection: str = ""
+    fetched: Sequence[Snippet] = ()
+    pointed_at: Sequence[str] = ()
 
     @property
     def all_look_ups(self) -> list[LookUp]:
@@ -82,4 +88,15 @@ class VerifierInputs:
                 code = "\n".join(lines[number] for number in run)
                 if any(map(str.isalnum, code)):
                     parts.append(snippet.model_copy(update={"line": run[0], "code": code}))
-        return parts
+        return [*parts, *self.fetched]
+
+
+@dataclass(frozen=True)
+class AnswerInputs:
+    shown: PromptInputs
+    question: Question
+    rules: Sequence[PlaybookRule]
+    searches_left: int  # rounds
+    look_ups: Sequence[LookUp] = ()
+    outcome: str = ""  # the verifier's reason, once it has checked the finding again
+    is_refuted: bool = False

@@ -12,11 +12,12 @@ from cr_core.llm.prompt import Prompt, estimate_tokens
 from cr_core.playbook.rule import PlaybookRule
 from cr_core.secrets import redact
 from cr_job.context.lookups import MOST_NEEDS
+from cr_job.domain.question import Turn
 from cr_job.domain.review import Finding
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.budget import Budget
 from cr_job.engine.model.listing import changed_file, path_list, references
-from cr_job.engine.model.prompt_inputs import PromptInputs, VerifierInputs
+from cr_job.engine.model.prompt_inputs import AnswerInputs, PromptInputs, VerifierInputs
 from cr_job.rules import Rule
 from cr_job.team.guidelines import background
 from cr_job.text.markdown import fenced, one_line
@@ -26,6 +27,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 COMMENT_TOKENS = 90
 RULE_TOKENS = 300
 REMINDER_TOKENS = 40  # of a finding that the model has already reported
+NEW_TURN_TOKENS, OLD_TURN_TOKENS, THREAD_TOKENS = 800, 300, 2500
 _LANGUAGES = {
     "en": "English", "zh": "Simplified Chinese", "zh-cn": "Simplified Chinese",
     "zh-tw": "Traditional Chinese", "ja": "Japanese", "ko": "Korean", "de": "German",
@@ -68,6 +70,7 @@ class Prompts:
     def __init__(self, inputs: ReviewInputs, budget: Budget, common_rules: Sequence[Rule]) -> None:
         change, config, accepted = inputs.change, inputs.config, inputs.accepted
         self.common_rules = common_rules
+        self._budget = budget
         self._starts: dict[PromptInputs, str] = {}
         self._language = _LANGUAGES.get(config.language.replace("_", "-"), config.language)
         self._project = {
@@ -123,8 +126,24 @@ class Prompts:
             precedents=[shorten(hit.text, COMMENT_TOKENS) for hit in accepted[:2]],
             dismissal=shorten(dismissed.text, COMMENT_TOKENS) if dismissed else "",
             look_ups=question.look_ups,
+            objection=shorten(redact(question.objection), self._budget.share(NEW_TURN_TOKENS)),
+            pointed_at=question.pointed_at,
             lacked_evidence=question.lacked_evidence,
             may_search=question.searches_left > 0,
+            language=self._language,
+        )
+
+    def answer(self, asked: AnswerInputs) -> Prompt:
+        return self._ask(
+            asked.shown,
+            "answer",
+            question=asked.question,
+            turns=_fitted(asked.question.turns, self._budget),
+            rules=[*map(rule_text, asked.rules)],
+            look_ups=asked.look_ups,
+            may_search=asked.searches_left > 0,
+            outcome=asked.outcome,
+            is_refuted=asked.is_refuted,
             language=self._language,
         )
 
@@ -176,6 +195,17 @@ def rule_text(rule: PlaybookRule) -> str:
     code = " ".join(rule.code.split()) if rule.kind in ("lesson", "seed") else ""
     example = f" Said of: `{shorten(code, 40)}`" if code else ""
     return one_line(f"{files}{shorten(rule.text, RULE_TOKENS)}{exception}{example}")
+
+
+def _fitted(turns: Sequence[Turn], budget: Budget) -> list[Turn]:
+    """The thread's opening, and as many of its latest comments as fit."""
+
+    def cut(turn: Turn) -> Turn:
+        tokens = budget.share(NEW_TURN_TOKENS if turn.is_waiting else OLD_TURN_TOKENS)
+        return turn._replace(text=shorten(redact(turn.text), tokens))
+
+    latest = within(budget.share(THREAD_TOKENS), map(cut, turns[:0:-1]), lambda turn: turn.text)
+    return [cut(turns[0]), *reversed(latest)]
 
 
 def _file_list(files: Sequence[FileDiff], tokens: int) -> str:

@@ -53,7 +53,7 @@ async def preview(
 ) -> list[Prompt]:
     """The first question for each unit. The server, if there is one, only counts tokens."""
     models = (
-        await _served_models(_with_thinking(inputs, client), client, hunks)
+        await served_models(with_thinking(inputs, client), client, hunks)
         if client
         else _assumed_models(inputs, context, hunks)
     )
@@ -70,7 +70,7 @@ class ModelRun:
     def __init__(
         self, inputs: ReviewInputs, client: ModelClient, candidates: Candidates, state: ReviewState
     ) -> None:
-        self._inputs, self._client = _with_thinking(inputs, client), client
+        self._inputs, self._client = with_thinking(inputs, client), client
         self._candidates, self._state = candidates, state
         self._slots = asyncio.Semaphore(client.concurrency)
         self._stopped_by = OUT_OF_TIME
@@ -82,7 +82,7 @@ class ModelRun:
 
     async def run(self) -> None:
         try:
-            models = await _served_models(self._inputs, self._client, self._candidates.hunks)
+            models = await served_models(self._inputs, self._client, self._candidates.hunks)
             try:
                 await self._run(models)
             finally:
@@ -209,7 +209,7 @@ class ModelRun:
         )
 
 
-async def _served_models(
+async def served_models(
     inputs: ReviewInputs, client: ModelClient, hunks: Sequence[KeyedHunk]
 ) -> ServedModels:
     members = [await client.served(name) for name in inputs.options.models or (None,)]
@@ -228,7 +228,7 @@ def _assumed_models(
     return ServedModels(None, [model], names, _budget(inputs, model.context), 0)
 
 
-def _with_thinking(inputs: ReviewInputs, client: ModelClient) -> ReviewInputs:
+def with_thinking(inputs: ReviewInputs, client: ModelClient) -> ReviewInputs:
     if inputs.options.thinking is not None:
         return inputs
     return replace(inputs, options=replace(inputs.options, thinking=client.thinks))

@@ -119,7 +119,8 @@ class Verifier:
                 if self._is_given_up(candidate):
                     return
                 with self._inputs.steps.timed("verify"):
-                    question, answer, proven = await self._ask(candidate, shown)
+                    first = await self.first_question(candidate, shown)
+                    question, answer, proven = await self.weigh(candidate, first)
                 is_backed = (
                     answer.verdict != "unsure" and not candidate.was_refuted_without_evidence
                 )
@@ -153,12 +154,14 @@ class Verifier:
         candidate.update(verdict="unsure", verification=GUESSING)
         return True
 
-    async def _ask(
-        self, candidate: Candidate, shown: PromptInputs | None
+    def _model_of(self, candidate: Candidate) -> ServedModel:
+        return self._models.named(next(iter(candidate.finding.models), ""))
+
+    async def weigh(
+        self, candidate: Candidate, question: VerifierInputs
     ) -> tuple[VerifierInputs, Verification, Proof | None]:
         """The last question, its answer, and what bears that answer out if it is a refutation."""
-        model = self._models.named(next(iter(candidate.finding.models), ""))
-        question = await self._first_question(model, candidate, shown)
+        model = self._model_of(candidate)
         while True:
             answer = await self._models.ask(model, self._prompts.verify(question), Verification)
             is_refuted, proven = answer.verdict == "refuted", None
@@ -184,9 +187,10 @@ class Verifier:
                 return question, answer, proven
             question = again
 
-    async def _first_question(
-        self, model: ServedModel, candidate: Candidate, shown: PromptInputs | None
+    async def first_question(
+        self, candidate: Candidate, shown: PromptInputs | None
     ) -> VerifierInputs:
+        model = self._model_of(candidate)
         finding, first_line = candidate.finding, candidate.spot.lines[0]
         pieces = shown.unit.pieces if shown else ()
         is_shown = any(p.file.path == finding.file and first_line in p.lines for p in pieces)

@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from cr_core.comments.thread import Thread, User
+from cr_core.comments.thread import Note, Thread, User
 from cr_core.errors import GitLabError, UsageError
 from cr_core.git.diff import FileDiff, Line
 from cr_core.git.repository import Repository
-from cr_core.gitlab.client import TOKEN_HELP, GitLab, project_route
+from cr_core.gitlab.client import MAINTAINER, TOKEN_HELP, GitLab, project_route
 from cr_core.gitlab.discussions import all_thumbs_down, read_user, rest_thread, with_reactions
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import ApiTree, trees_of, with_files
@@ -124,6 +124,13 @@ class MergeRequest:
     def is_member(self, user: User) -> bool:
         return self._gitlab.is_member(self._project, user.id)
 
+    def is_maintainer(self, user: User) -> bool:
+        return self._gitlab.role(self._project, user.id) >= MAINTAINER
+
+    def is_bot(self, user: User) -> bool:
+        found = self._gitlab.find(f"/users/{user.id}")
+        return found is None or read_user(found.json()).is_bot
+
     def thumbs_down(self, needed: Sequence[Thread]) -> dict[int, tuple[User, ...]]:
         if (on_all := all_thumbs_down(self._gitlab, self._id)) is not None:
             return on_all
@@ -164,7 +171,7 @@ class MergeRequest:
     def set_resolved(self, thread: Thread, resolved: bool) -> bool:
         """A Reporter may not resolve a thread, only its own notes. One open note keeps it open."""
         route = f"{self._route}/discussions/{thread.id}"
-        notes = (thread.first, *thread.replies) if resolved else (thread.first,)
+        notes = thread.notes if resolved else [thread.first]
         if all(note.author == self.bot for note in notes):
             for note in notes:
                 self._gitlab.put(f"{route}/notes/{note.id}", {"resolved": resolved})
@@ -185,11 +192,22 @@ class MergeRequest:
                 raise UsageError(f"{error}. {TOKEN_HELP}") from error
             raise
 
+    def reply(self, thread: Thread, body: str, is_internal: bool) -> None:
+        """GitLab makes a reply as internal as its thread, and takes none to a system note."""
+        if thread.first.is_internal == is_internal:
+            try:
+                self._gitlab.post(f"{self._route}/discussions/{thread.id}/notes", {"body": body})
+                return
+            except GitLabError as error:
+                if "system notes" not in str(error):
+                    raise
+        self._gitlab.post(f"{self._route}/notes", {"body": body, "internal": is_internal})
+
     def edit_note(self, thread: Thread, body: str) -> None:
         self._gitlab.put(f"{self._route}/notes/{thread.first.id}", {"body": body})
 
-    def delete_note(self, thread: Thread) -> None:
-        self._gitlab.request("DELETE", f"{self._route}/notes/{thread.first.id}")
+    def delete_note(self, note: Note) -> None:
+        self._gitlab.request("DELETE", f"{self._route}/notes/{note.id}")
 
     def _get_or_explain(self, route: str) -> Any:
         try:
