@@ -11,6 +11,7 @@ COMMANDS = {
     "await-branch": "In an MR's pipeline: wait for the branch's own pipeline, and end as it does.",
     "init": "Write a commented .review/config.yml, and print the CI include.",
     "doctor": "Check the token, model, knowledge base and .review/, and say how to fix each.",
+    "serve": "Review the MRs of many projects from one service, and answer questions on them.",
     "serve-model": "Start vLLM on loopback, set up for reviews. It requires CR_MODEL_KEY if set.",
     "rules": "Check and list rules.",
 }

@@ -57,6 +57,7 @@ class MergeRequest:
         self.bot = read_user(self._get_or_explain("/user"))
         mr = self._wait_for_diff()
         self._refs = {key: mr["diff_refs"][key] for key in ("base_sha", "start_sha", "head_sha")}
+        self.is_open = mr["state"] == "opened"
         self._id, self._file_count = mr["id"], mr.get("changes_count")
         self.version = Version(
             title=mr["title"],

@@ -70,6 +70,8 @@ install_llamacpp() { install_cluster "$@"; }
 
 install_ollama() { install_cluster "$@"; }
 
+install_postgres() { install_cluster "$@"; }
+
 install_runner() {
   install_cluster "$1" "$2"
   PATH=$1/bin:$PATH npm install --silent --no-audit --no-fund --global --prefix "$1" "$3"
@@ -118,6 +120,7 @@ debian=$!
   tool llamacpp 'llama.cpp=9222=cpu*'
   tool ollama 'ollama=0.24.0=cpu*'
   tool schema check-jsonschema==0.18.3
+  tool postgres postgresql=18.6
 } &
 others=$!
 
