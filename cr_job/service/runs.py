@@ -83,7 +83,10 @@ class Runs:
             result = SyncResult(unfinished(Options(project_path), str(error)))
         review, seconds = result.review, time.monotonic() - started
         head_sha = review.head_sha or head_sha
-        is_done = self._gate.conclude(mr, head_sha, review) and review.status == "complete"
+        if result.remembered:
+            self._upkeep.queue_feed(mr, project_path, review.review_id)
+        has_status = self._gate.conclude(mr, head_sha, review)
+        is_done = has_status and review.status == "complete" and not result.unanswered
         retry = self._remember(mr, head_sha, review, is_done)
         _count(review, seconds)
         log.info("%s!%d, %.1f s: %s%s", project_path, iid, seconds, _told(review), retry)

@@ -48,9 +48,9 @@ class Sweep:
         with self._engine.connect() as connection:
             last = connection.scalar(sa.select(sweeps.c.newest_update).where(sweeps.c.root == key))
         if last:
-            since, states = datetime.fromisoformat(last) - OVERLAP, ("opened", "merged")
+            since, states = datetime.fromisoformat(last) - OVERLAP, ["opened", "merged"]
         else:  # earlier merges are for the nightly refresh
-            since, states = datetime.now(UTC) - FIRST_LOOK_BACK, ("opened",)
+            since, states = datetime.now(UTC) - FIRST_LOOK_BACK, ["opened"]
         # Newest first and in all states, so that a change between two pages hides no other one.
         order = {"scope": "all", "state": "all", "order_by": "updated_at", "sort": "desc"}
         listed = merge_requests_under(gitlab, root, updated_after=since.isoformat(), **order)

@@ -26,7 +26,7 @@ POINTS = [
     ("open", "POST .*/[0-9]+/notes$", False),
     ("open", "POST .*/[0-9]+/notes$", True),
     ("ask", "GET .*/discussions$", False),
-    ("ask", "model: Answer", False),
+    ("ask", "model: Reply", False),
     ("ask", "POST .*/discussions/.*/notes$", False),
     ("ask", "POST .*/discussions/.*/notes$", True),
     ("push", "POST .*/git-upload-pack", False),
