@@ -39,7 +39,8 @@ def syntax_of(path: str) -> Syntax:
         return known
     if holds_secrets(path):
         return "settings"
-    return "text" if LANGUAGE_NAMED.get(name.rpartition(".")[2]) in (None, "markdown") else "code"
+    language = LANGUAGE_NAMED.get(name.rpartition(".")[2])
+    return "text" if language in (None, "markdown", "jupyter") else "code"
 
 
 def holds_secrets(path: str) -> bool:

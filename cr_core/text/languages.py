@@ -31,6 +31,8 @@ LANGUAGES = {
     "lua": Language("lua"),
     "dart": Language("dart"),
     "vue": Language("vue", "javascript", has_parser=False),
+    "svelte": Language("svelte", "javascript", has_parser=False),
+    "jupyter": Language("ipynb", "python", has_parser=False),
     "zsh": Language("zsh", "shell", has_parser=False),
     "yaml": Language("yml yaml", "yaml", has_parser=False),
     "markdown": Language("md markdown", "markdown", has_parser=False),

@@ -10,6 +10,8 @@ from cr_job.context.definitions import Definition
 from cr_job.context.excerpts import Excerpts
 from cr_job.context.graph import Graph
 from cr_job.context.keys import KeyIndex, keys_in
+from cr_job.context.links import MapperLinks
+from cr_job.context.mappers import Mappers, elements_at
 from cr_job.context.references import Reference, calls_on
 from cr_job.context.resolve import Symbol
 from cr_job.context.source_file import SourceFile
@@ -31,7 +33,12 @@ _PROTECTION = re.compile(
 
 class Evidence:
     def __init__(
-        self, source: SourceFile, lines: range, is_old: bool, successor: SourceFile | None
+        self,
+        source: SourceFile,
+        lines: range,
+        is_old: bool,
+        successor: SourceFile | None,
+        mappers: Mappers,
     ) -> None:
         """For removed lines, `source` is the old file and `successor` the new one."""
         self._source, self._lines, self._successor = source, lines, successor
@@ -44,6 +51,9 @@ class Evidence:
         feeding = [*lines, *flow.flatten(self._origins[:4])]
         self._fields = list(islice(self._declarations(feeding), MOST_FIELDS))
         self.targets = [Symbol(source, function)] if function and function.name else []
+        self._elements = elements_at(source, lines)
+        self._links = MapperLinks(mappers, self._elements)
+        self.targets += self._links.methods[:1]
         self.calls = calls_on(source, feeding)[: 2 * MOST_CALLEES] if source.grammar else []
         self.keys = keys_in(source.join(feeding + flow.flatten(self._fields)))[:MOST_KEYS]
 
@@ -62,13 +72,16 @@ class Evidence:
     def gather(self, graph: Graph, keys: KeyIndex, tokens: int) -> list[Snippet]:
         out = Excerpts(tokens)
         self._take_enclosing(out, tokens * 2 // 5)
+        callees = list(islice(filter(None, map(graph.callee, self.calls)), MOST_CALLEES))
+        own = [] if self._elements else self.targets
+        self._links.take(out, _CALLEE, (*own, *callees), tokens // 3)
         self._take_callers(out, graph, out.left - tokens // 5)
         for span in self._fields:
             out.take(_FIELD, "declares a value", self._source, span, tokens // 10)
         for key in self.keys:
             for source, line in keys.settings(key):
                 out.take(_KEY, f"sets {key}", source, [line])
-        for target in islice(filter(None, map(graph.callee, self.calls)), MOST_CALLEES):
+        for target in callees:
             take_definition(out, _CALLEE, target, tokens // 4)
         return out.snippets()
 
@@ -79,6 +92,8 @@ class Evidence:
             first = max(1, flow.statement(source, lines[0])[0] - margin)
             last = min(len(source.lines), flow.statement(source, lines[-1])[-1] + margin)
             label = "before the change" if self._is_old else "nearby"
+            for element in self._elements:
+                out.take(_ENCLOSING, label, source, element.lines, most)
             out.take(_ENCLOSING, label, source, range(first, last + 1), most)
             return
         label = _inside(function)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cr_job.text import components
 from cr_job.text.syntax import EXTENSIONS
 
 # Lines that may define NAME, in the syntax that PCRE and `re` share. A parse has the last word.
@@ -39,7 +40,9 @@ class Grammar:
 
     @property
     def globs(self) -> list[str]:
-        return [f"*{suffix}" for name in self.languages for suffix in EXTENSIONS[name]]
+        hosts = components.SUFFIXES if "typescript" in self.languages else ()
+        own = (suffix for name in self.languages for suffix in EXTENSIONS[name])
+        return [f"*{suffix}" for suffix in (*own, *hosts)]
 
 
 _JS = (

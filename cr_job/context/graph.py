@@ -125,6 +125,7 @@ def _may_refer(use: Reference, target: Symbol, surety: Certainty, is_gone: bool)
         return use.access == "::"
     return surety >= Certainty.LIKELY and (
         bool(use.receiver)
+        or use.is_in_template
         or use.name in use.source.imports
         or not use.name.isalpha()
         or not use.name.islower()

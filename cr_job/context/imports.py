@@ -11,6 +11,7 @@ _SCRIPT = re.compile(
     r"""(?:from\s*|=\s*require\()['"]([^'"\n]+)""",
     re.M,
 )
+_ROOT_ALIAS = re.compile(r"^(?:[@~#]/|\$(?=lib\b))")
 _GO_BLOCK = re.compile(r"^import\s*(\([^)]*\)|.*)", re.M)
 _GO = re.compile(r'(?:([\w.]+) +)?"([^"\n]+)"')
 _JVM = re.compile(r"^import +(?:static +)?([\w.]+)\.(\w+|\*)", re.M)
@@ -38,7 +39,7 @@ class Import(NamedTuple):
 
 
 def module_of(path: str) -> str:
-    module = re.sub(r"(?:\.d)?\.(?:pyi?|[cm]?[jt]sx?|java|kt|scala)$", "", path)
+    module = re.sub(r"(?:\.d|\.svelte)?\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|java|kt|scala)$", "", path)
     folder, name = posixpath.split(module)
     return folder if name in _INDEX_FILES else module
 
@@ -83,7 +84,7 @@ def _python(folder: str, text: str) -> Iterator[tuple[str, Import]]:
 def _script(folder: str, text: str) -> Iterator[tuple[str, Import]]:
     for items, origin in _SCRIPT.findall(text):
         is_relative = origin.startswith(".")
-        module = _from_root(folder, origin) if is_relative else re.sub(r"^[@~#]/", "", origin)
+        module = _from_root(folder, origin) if is_relative else _ROOT_ALIAS.sub("", origin)
         for name, alias in re.findall(r"([\w*$]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?", items):
             yield alias or name, Import(module_of(module), name.strip("*"), is_relative)
 

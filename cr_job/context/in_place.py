@@ -9,6 +9,7 @@ from cr_job.context.alterations import changed_lines
 from cr_job.context.declarations import declaration, declared_block, import_lines
 from cr_job.context.definitions import WORD, Definition
 from cr_job.context.excerpts import LONGEST_LINE, consecutive
+from cr_job.context.mappers import edited_elements
 from cr_job.context.names import MOST_NAMES, names_on
 from cr_job.context.source_file import SourceFile
 from cr_job.domain.review import Snippet
@@ -68,6 +69,10 @@ def in_place(files: Sequence[ChangedFile], tokens: int) -> list[Snippet]:
         for source, function, lines in _changed_functions(code)
         if not chosen.take(source, _whole(source, function))
     ]
+    for file, source in code:
+        for element in edited_elements(file, source):
+            chosen.take(source, element.lines[:1])
+            chosen.take(source, element.lines)
     for source, function, lines in too_long:
         _take_margins(chosen, source, function, lines, MARGINS[0])
         _take_guards(chosen, source, function, lines)

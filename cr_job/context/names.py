@@ -21,6 +21,11 @@ MOST_NAMES = 60  # in one file
 MOST_NAMESAKES = 3  # a name that more files declare says too little about which is meant
 _COMPOUND = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
 
+_VUE_MACROS = {
+    *("defineProps", "defineEmits", "defineExpose", "defineModel", "defineOptions", "defineSlots"),
+    "withDefaults",
+}
+
 
 def names_on(source: SourceFile, lines: Iterable[int]) -> list[Reference]:
     """The first use of each name, in order."""
@@ -120,7 +125,7 @@ def _is_unbound(use: Reference, added: set[int]) -> bool:
     is_built_in = (
         hasattr(builtins, name) if source.language == "python" else not _COMPOUND.search(name)
     )
-    if is_built_in or use.receiver not in ("", "self", "this", "cls"):
+    if is_built_in or name in _VUE_MACROS or use.receiver not in ("", "self", "this", "cls"):
         return False
     if any(key.startswith("*") for key in source.imports) or import_lines(source, name):
         return False

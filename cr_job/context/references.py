@@ -75,13 +75,24 @@ class Reference:
         """True of `a.b.f()`, where `b` is no name of this file's."""
         return bool(re.search(r"\.\w+\.\Z", self._before[-80:]))
 
+    @property
+    def is_on_ref(self) -> bool:
+        """True of `this.$refs.form.f()` and `formRef.value.f()`, as Vue reaches a child."""
+        return bool(re.search(r"(?:\$refs\b[^\s(]*|\.value[?!]?)\.\Z", self._before[-80:]))
+
     @cached_property
     def _node(self) -> SgNode:
         return self.source.node_at(self.offset)
 
     @property
+    def is_in_template(self) -> bool:
+        return self.source.is_in_template(self.offset)
+
+    @property
     def is_real(self) -> bool:
         """False in a comment, in a string, and where the name is being defined."""
+        if not self.source.is_parsed(self.offset):
+            return self.is_in_template
         if not self._node.kind().endswith(_NAME_KINDS):
             return False
         line = self.line

@@ -16,11 +16,17 @@ def remark_on(path: str, line: Line, source: SourceFile | None) -> str:
     if is_document(path):
         return line.text
     if not (source and source.grammar and (text := source.line(line.new))):
-        return match[0] if (match := _COMMENT.search(line.text)) else ""
+        return _by_look(line.text)
     start = source.offset_of(line.new)
+    if not source.is_parsed(start + len(text) - 1):
+        return _by_look(line.text)
     last = source.node_at(start + len(text) - 1)
     remark = next(filter(_is_remark, (last, *last.ancestors())), None)
     return text[max(0, remark.range().start.index - start) :] if remark else ""
+
+
+def _by_look(text: str) -> str:
+    return match[0] if (match := _COMMENT.search(text)) else ""
 
 
 def _is_remark(node: SgNode) -> bool:

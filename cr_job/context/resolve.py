@@ -12,9 +12,12 @@ from cr_job.context.grammar import GRAMMARS, Grammar
 from cr_job.context.imports import module_of
 from cr_job.context.references import Reference
 from cr_job.context.source_file import SourceFile
+from cr_job.text.components import is_component
 from cr_job.text.path_kinds import is_test
+from cr_job.text.syntax import EXTENSIONS
 
 _SELF = {"self", "this", "cls", "super", "Self", "base", "parent", "static"}
+_THIS_ALIASES = {"that", "self", "vm", "_this"}
 _BUILT_IN_TYPES = {"String", "StringBuilder", "Object", "List", "Map", "Set", "Array", "Math"}
 # Standard libraries use these too, so the name alone says nothing.
 _EVERYDAY = re.compile(
@@ -64,11 +67,16 @@ class Symbol:
     @cached_property
     def anchor(self) -> str:
         """A word that a file which uses it is likely to hold."""
-        if self.definition.is_method:
+        if self.definition.is_method and not self.is_component_option:
             return self.definition.owner
         is_packaged = self.grammar.reach == "folder"
         package = is_packaged and re.search(r"^package (\w+)\s", self.source.text, re.M)
         return package[1] if package else stem(self.module)
+
+    @property
+    def is_component_option(self) -> bool:
+        """Vue makes the functions under `methods` and `computed` members of the component."""
+        return self.definition.owner in ("methods", "computed")
 
     @property
     def anchors(self) -> set[str]:
@@ -100,6 +108,10 @@ def match(use: Reference, target: Symbol, definers: Set[str]) -> Certainty:
     if here != there and here in definers and _means_its_own(use):
         return Certainty.NO
     is_alone = len(definers) <= 2 and all(stem(path) == stem(there) for path in definers)
+    if target.is_component_option:
+        return _match_component_member(use, target)
+    if here != there and is_component(there) and use.receiver not in ("", *use.source.imports):
+        return _match_component_member(use, target)
     if target.definition.is_method:
         return _match_method(use, target, is_alone)
     if here == there:
@@ -109,6 +121,20 @@ def match(use: Reference, target: Symbol, definers: Set[str]) -> Certainty:
     if target.grammar.reach == "folder":
         return _match_package(use, target)
     return _match_global(use, target, is_alone)
+
+
+def _match_component_member(use: Reference, target: Symbol) -> Certainty:
+    """Another file has it from a mixin, or through a reference to the component."""
+    is_own = use.receiver == "this" or (use.is_in_template and not use.receiver)
+    if use.source.path == target.source.path:
+        is_aliased = use.receiver in _THIS_ALIASES
+        return Certainty.SURE if is_own else Certainty.LIKELY if is_aliased else Certainty.NO
+    if not any(origin.names(target.module) for origin in use.source.imports.values()):
+        return Certainty.NO
+    if is_own:
+        return Certainty.NO if use.source.called(use.name) else Certainty.LIKELY
+    is_telling = not _EVERYDAY.fullmatch(use.name) or use.is_on_ref
+    return Certainty.LIKELY if use.receiver and is_telling else Certainty.NO
 
 
 def _means_its_own(use: Reference) -> bool:
@@ -138,7 +164,11 @@ def _match_import(use: Reference, target: Symbol, is_alone: bool) -> Certainty:
     wildcards = [one for key, one in imports.items() if key.startswith("*")]
     if any(one.names(target.module) or one.may_export(target.module) for one in wildcards):
         return Certainty.LIKELY
-    is_plain_script = use.source.language == "javascript" and not imports
+    if is_component(use.source.path) and not is_component(target.source.path):
+        # Nuxt and unplugin-auto-import supply the imports of a component.
+        is_telling = not (_EVERYDAY.fullmatch(use.name) or use.name.islower())
+        return Certainty(is_alone and is_telling and target.source.mentions("export"))
+    is_plain_script = use.source.path.endswith(EXTENSIONS["javascript"]) and not imports
     return Certainty(is_plain_script and is_alone and not target.source.mentions("export"))
 
 

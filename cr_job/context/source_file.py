@@ -16,7 +16,9 @@ from cr_job.context.definitions import Definition, find_definitions
 from cr_job.context.grammar import GRAMMARS
 from cr_job.context.imports import Import, read_imports
 from cr_job.domain.diff_position import number, side_lines
-from cr_job.text.syntax import MAX_SOURCE_CHARS, language_of, parse
+from cr_job.text.code import code_in, only
+from cr_job.text.components import expressions, is_component
+from cr_job.text.syntax import MAX_SOURCE_CHARS, parse
 
 _EXPORT_MACRO = re.compile(r"(?<=class )[A-Z][A-Z_]+ (?=[A-Z]\w*\s*[:{])")
 
@@ -27,7 +29,8 @@ class SourceFile:
     ) -> None:
         self._secret_values = secret_values
         self.path, self.text, self.side = path, text, side
-        self.language = language_of(path) or ""
+        self._code, language, _ = code_in(path, text)
+        self.language = language or ""
         self.grammar = GRAMMARS.get(self.language)
         self._children: dict[str, list[SgNode]] = {}  # by the path from the root
 
@@ -81,13 +84,27 @@ class SourceFile:
     def mentions(self, word: str) -> bool:
         return bool(word) and next(self.occurrences(word), None) is not None
 
+    def is_parsed(self, offset: int) -> bool:
+        """False in a component's markup, and in a notebook's prose."""
+        return self._code[offset] == self.text[offset]
+
+    def is_in_template(self, offset: int) -> bool:
+        """Whether a component's markup evaluates this character."""
+        return (
+            is_component(self.path) and not self.is_parsed(offset) and self._template[offset] > " "
+        )
+
+    @cached_property
+    def _template(self) -> str:
+        return only(self.text, expressions(self.path, self.text))
+
     @cached_property
     def imports(self) -> dict[str, Import]:
-        return read_imports(self.path, self.text.removeprefix("\ufeff"), self.language)
+        return read_imports(self.path, self._code.removeprefix("\ufeff"), self.language)
 
     @cached_property
     def root(self) -> SgNode:
-        text = self.text
+        text = self._code
         if self.language == "cpp":  # the grammar takes `class API Name {` for a function
             text = _EXPORT_MACRO.sub(lambda macro: " " * len(macro[0]), text)
         return parse(text, self.language)

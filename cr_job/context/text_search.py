@@ -11,6 +11,7 @@ from cr_job.context.definitions import WORD
 from cr_job.context.excerpts import LONGEST_LINE
 from cr_job.context.search import BINARY_MATCH, GREP_OPTIONS, TIMEOUT_SECONDS, lacks_pcre
 from cr_job.context.source_file import SourceFiles
+from cr_job.text.notebooks import is_notebook
 from cr_job.text.path_kinds import is_source
 
 _SETTINGS = (".xml", ".json", ".config", ".ini", ".properties", ".toml", ".rc", ".reg", ".txt")
@@ -34,6 +35,7 @@ def search_checkout(files: SourceFiles, text: str, part: str) -> list[Occurrence
     rows = re.findall(r"([^\0]+)\0(\d+)\0(.*)\n", BINARY_MATCH.sub("", listing))
     undecoded = dict.fromkeys(filter(_is_text, BINARY_MATCH.findall(listing)))
     undecoded |= {path: None for path, _, row in rows if "\ufffd" in row or text not in row}
+    undecoded |= {path: None for path, _, _ in rows if is_notebook(path)}  # read as their cells
     decoded = read_through(files, undecoded, text)
     if WORD.fullmatch(text):
         whole_word = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)", re.ASCII)  # as git has it

@@ -9,6 +9,7 @@ from cr_job.context.evidence import Evidence
 from cr_job.context.graph import Graph
 from cr_job.context.keys import KeyIndex
 from cr_job.context.lookups import LookUps
+from cr_job.context.mappers import Mappers
 from cr_job.context.remarks import remark_on
 from cr_job.context.search import NameIndex, can_search
 from cr_job.context.source_file import SourceFiles
@@ -32,6 +33,7 @@ class Tracer:
         self._files = {file.path: file for file in change.files}
         self._base = SourceFiles(change.base, change.files, "old", readable, secret_values)
         self._head = SourceFiles(change.head, change.files, "new", readable, secret_values)
+        self._mappers = Mappers(self._head)
         self.look_ups = LookUps(self._head, list(self._files), is_hidden)
 
     @cached_property
@@ -47,7 +49,7 @@ class Tracer:
         self._head.preload(file.path for file in files)
         altered = (file.old_path for file in files if file.status != "added")
         self._base.preload(filter(language_of, altered))
-        plans = [UnitContext(unit, self._base, self._head) for unit in units]
+        plans = [UnitContext(unit, self._base, self._head, self._mappers) for unit in units]
         graph = self._graph(plans)
         index = NameIndex(DECLARATION) if self.can_search else None
         if index:
@@ -86,7 +88,7 @@ class Tracer:
         if source is None or not 0 < finding.line <= finding.end_line <= len(source.lines):
             return None
         lines = range(finding.line, finding.end_line + 1)
-        return Evidence(source, lines, finding.side == "old", successor)
+        return Evidence(source, lines, finding.side == "old", successor, self._mappers)
 
     def _graph(self, plans: Sequence[UnitContext | Evidence]) -> Graph:
         targets = [target for plan in plans for target in plan.targets]

@@ -6,11 +6,13 @@ from itertools import chain, islice, zip_longest
 
 from cr_core.git.diff import FileDiff
 from cr_job.context import flow
-from cr_job.context.alterations import Alteration, Kind, alterations
+from cr_job.context.alterations import Alteration, Kind, alterations, changed_lines
 from cr_job.context.declarations import declared_block
 from cr_job.context.excerpts import Excerpts
 from cr_job.context.graph import Graph
 from cr_job.context.in_place import in_place
+from cr_job.context.links import MapperLinks
+from cr_job.context.mappers import JVM_LANGUAGES, Mappers, changed_elements
 from cr_job.context.names import OutsideNames
 from cr_job.context.references import Reference, calls_on
 from cr_job.context.resolve import Symbol
@@ -38,7 +40,9 @@ class Surroundings:
 
 
 class UnitContext:
-    def __init__(self, unit: Sequence[FileDiff], base: SourceFiles, head: SourceFiles) -> None:
+    def __init__(
+        self, unit: Sequence[FileDiff], base: SourceFiles, head: SourceFiles, mappers: Mappers
+    ) -> None:
         self._head = head
         self._files = [(file, source) for file in unit if (source := head.get(file.path))]
         # What a test uses is not looked up: it is read well enough without.
@@ -50,6 +54,9 @@ class UnitContext:
         self._redefined = [one for one in found if one.kind <= Kind.SIGNATURE][:MOST_REDEFINED]
         reworked = (one for one in found if one.kind > Kind.SIGNATURE and not one.target.is_private)
         self._reworked = list(islice(reworked, MOST_REWORKED))
+        elements = [one for file in unit for one in changed_elements(file, base, head)]
+        self._links = MapperLinks(mappers, elements)
+        self._reworked += [Alteration(Kind.RESULT, m) for m in self._links.methods[:MOST_REWORKED]]
         self.targets = [one.target for one in self._redefined + self._reworked]
         self.calls = list(islice(self._new_calls(), MOST_CALLS))
         self.names = {file.path: OutsideNames(file, source) for file, source in self._code}
@@ -81,6 +88,7 @@ class UnitContext:
                 if added.get(use.source.path, frozenset()).isdisjoint(lines):
                     yield use
 
+        self._links.take(out, _CALLEE, self._methods(graph), tokens * 2 // 3)
         # Each kind has its turn before any takes more, or a long list would crowd out the rest.
         queues = [(one.target, unchanged(one)) for one in self._redefined]
         _take_callers(out, queues, spare=tokens // 8)
@@ -100,6 +108,14 @@ class UnitContext:
             for path, names in self.names.items()
         }
         return Surroundings(around, out.snippets(), undefined)
+
+    def _methods(self, graph: Graph) -> Iterator[Symbol]:
+        """Those that may be a mapper's: the changed ones, then those that new lines call."""
+        yield from (one.target for one in self._redefined)
+        for file, source in self._code:
+            yield from (Symbol(source, function) for function in changed_lines(file, source))
+        on_jvm = (call for call in self.calls if call.source.language in JVM_LANGUAGES)
+        yield from filter(None, map(graph.callee, on_jvm))
 
     def _take_callees(self, out: Excerpts, graph: Graph, each: int) -> None:
         shown = 0

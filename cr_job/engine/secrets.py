@@ -1,5 +1,6 @@
 """The first stage after selection: secrets are blanked before anything else reads the diff."""
 
+from cr_core.git.trees import EmptyTree
 from cr_job.domain.review import Finding
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.select.files import Selection
@@ -13,6 +14,8 @@ def scan_secrets(inputs: ReviewInputs, selection: Selection) -> list[Finding]:
         files = selection.files + selection.secrets_only
         shown = {file.path for file in selection.files}
         scan = scan_files(files, change.base, change.head, inputs.config.language, shown)
+        outputs = inputs.selector.notebooks.outputs
+        in_outputs = scan_files(outputs, EmptyTree(), EmptyTree(), inputs.config.language)
     selection.files, selection.secrets_only = scan.files[:reviewed], scan.files[reviewed:]
-    inputs.secret_values.update(scan.values)
-    return [] if RULE_ID in inputs.config.disable_rules else scan.findings
+    inputs.secret_values.update(scan.values, in_outputs.values)
+    return [] if RULE_ID in inputs.config.disable_rules else scan.findings + in_outputs.findings

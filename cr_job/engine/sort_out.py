@@ -33,4 +33,9 @@ def sort_out(
     files = selection.files + selection.secrets_only
     standing, silenced, notices = apply_suppressions(standing, files, inputs.change.head)
     ranked, duplicates = rank(inputs, standing)
-    return ranked, [*held, *silenced, *duplicates], notices
+    notebooks = inputs.selector.notebooks
+    return (
+        [*map(notebooks.on_file_lines, ranked)],
+        [*map(notebooks.on_file_lines, (*held, *silenced, *duplicates))],
+        [*map(notebooks.with_file_line, notices)],
+    )

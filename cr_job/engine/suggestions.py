@@ -10,8 +10,9 @@ from cr_core.git.trees import Tree
 from cr_core.secrets import REDACTED, redact, redact_file
 from cr_job.domain.finding_identity import squeeze
 from cr_job.domain.review import Finding
+from cr_job.text.code import code_in
 from cr_job.text.indentation import in_style_of, indent_of
-from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count, language_of
+from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count
 
 MAX_SINGLE_CHECKS = 30  # in one file, since each parses it again
 
@@ -60,8 +61,7 @@ def with_sound_fixes(findings: Sequence[Finding], head: Tree, is_transcoded: boo
     rows = (source or "").split("\n")
     # A bare patch may be of another version of the file, and then nothing can be checked.
     known = [f for f in sound if "\n".join(rows[f.line - 1 : f.end_line]) == f.quote]
-    language = language_of(findings[0].file)
-    broken = _breaking(known, rows, language) if language and source and known else []
+    broken = _breaking(known, rows) if source and known else []
     safe_rows = redact_file(source, findings[0].file).split("\n") if source and known else []
     offered, widened = {*map(id, sound)} - {*map(id, broken)}, {*map(id, known)}
     return [
@@ -82,10 +82,11 @@ def _is_offerable(finding: Finding) -> bool:
     return suggestion.replace("\r", "").rstrip() != finding.quote.replace("\r", "").rstrip()
 
 
-def _breaking(findings: Sequence[Finding], rows: list[str], language: str) -> list[Finding]:
+def _breaking(findings: Sequence[Finding], rows: list[str]) -> list[Finding]:
     """Those whose fix stops the file from parsing. Most often one parse clears them all."""
-    source = "\n".join(rows)
-    if len(source) > MAX_SOURCE_CHARS:
+    path = findings[0].file
+    source, language, _ = code_in(path, "\n".join(rows))
+    if not language or len(source) > MAX_SOURCE_CHARS:
         return []
     # The Python grammar of ast-grep accepts wrong indentation.
     is_python = language == "python" and _is_python(source)
@@ -97,7 +98,7 @@ def _breaking(findings: Sequence[Finding], rows: list[str], language: str) -> li
             fixed[fix.line - 1 : fix.end_line] = (
                 fix.suggestion.split("\n") if fix.suggestion else []
             )
-        text = "\n".join(fixed)
+        text = code_in(path, "\n".join(fixed)).text
         return _is_python(text) if is_python else error_count(text, language) <= errors
 
     in_order = sorted(findings, key=lambda finding: finding.line)

@@ -1,6 +1,7 @@
 """Whether the code of a finding is still in a file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -14,6 +15,7 @@ from cr_job.domain.review import Finding
 from cr_job.render.listing import excerpt_of, replacement
 from cr_job.rules import RuleSet, run_rules
 from cr_job.rules.secrets import blank_secrets
+from cr_job.text.notebooks import InvalidNotebook, Notebook, is_notebook, read_notebook
 
 
 @dataclass
@@ -26,7 +28,24 @@ class FileVersion:
 
     @cached_property
     def _scanned(self) -> tuple[FileDiff, list[Finding]]:
-        return blank_secrets(as_added(self.path, self.tree.read(self.path) or ""), "en")
+        if notebook := self._notebook:
+            text = "\n".join([f"{notebook.script}# %% [outputs]", *(x.text for x in notebook.rest)])
+        else:
+            text = self.tree.read(self.path) or ""
+        return blank_secrets(as_added(self.path, text), "en")
+
+    @cached_property
+    def _notebook(self) -> Notebook | None:
+        with suppress(InvalidNotebook):
+            return (
+                read_notebook(self.tree.read(self.path) or "") if is_notebook(self.path) else None
+            )
+        return None
+
+    def line_in_file(self, row: int) -> int:
+        """A notebook's rows are its cells, one mark, and its outputs."""
+        notebook = self._notebook
+        return notebook.line_of(row - (row > len(notebook.cells))) if notebook else row
 
     @cached_property
     def rows(self) -> list[str]:
@@ -88,7 +107,7 @@ def still_at(
     foreign = {*map(squeeze, above + below), *(squeeze(other.quote) for other in others)} - {quote}
     for hit in hits:
         if now.text_of(hit) not in foreign and _is_in_place(finding, hit, now):
-            return hit.start
+            return now.line_in_file(hit.start)
     twins = [other for other in others if squeeze(other.quote) == quote]
     copies = [
         hit
@@ -97,7 +116,8 @@ def still_at(
         if not any(_is_in_place(twin, hit, now) for twin in twins)
     ]
     # If there are more copies than before the change, the extra one is this finding, moved.
-    return copies[0].start if copies and len(copies) > len(base.find(finding.quote)) else None
+    has_moved = copies and len(copies) > len(base.find(finding.quote))
+    return now.line_in_file(copies[0].start) if has_moved else None
 
 
 def _margins(finding: Finding) -> tuple[list[str], list[str]]:

@@ -9,9 +9,8 @@ from cr_core.git.trees import EmptyTree
 from cr_job.domain.review import Finding
 from cr_job.rules import structure
 from cr_job.rules.load import RuleSet
-from cr_job.rules.rule import Rule
+from cr_job.rules.rule import SUFFIXES, Rule
 from cr_job.rules.run import run_rules
-from cr_job.text.syntax import EXTENSIONS
 
 
 def problems(rule: Rule) -> Iterator[str]:
@@ -49,7 +48,11 @@ def _paths(rule: Rule) -> list[str]:
     if rule.examples.path:
         return [rule.examples.path]
     languages = structure.languages(rule) if rule.detector == "ast" else rule.language[:1]
-    return [f"example{EXTENSIONS[language][0]}" for language in languages] or ["example"]
+    if languages == ["mybatis"]:
+        return ["ExampleMapper.xml"]
+    if rule.language and set(rule.language) <= {"vue", "svelte"}:
+        languages = rule.language
+    return [f"example{SUFFIXES[language][0]}" for language in languages] or ["example"]
 
 
 def _fixed(code: str, findings: list[Finding]) -> str:

@@ -10,7 +10,9 @@ from cr_job.domain.review import Finding, Source
 from cr_job.rules.passages import Match, Passage, TextPosition
 from cr_job.rules.rule import Rule
 from cr_job.rules.structure import METAVARIABLE
-from cr_job.text.syntax import error_count, language_of
+from cr_job.text.code import code_in
+from cr_job.text.notebooks import is_notebook
+from cr_job.text.syntax import error_count
 
 _MAX_CAPTURE_CHARS = 60
 _MAX_SUGGESTION_LINES = 30
@@ -29,7 +31,8 @@ def finding(
     # Captures come from the real file, so they may hold what the diff has blanked.
     is_plain = all(REDACTED not in added[n].text for n in numbers if n in added)
     is_new = len(numbers) <= _MAX_SUGGESTION_LINES and all(n in added for n in numbers)
-    suggestion = _rewritten(rule, file, passage, matches, numbers) if is_plain and is_new else None
+    can_rewrite = is_plain and is_new and not is_notebook(file.path)
+    suggestion = _rewritten(rule, file, passage, matches, numbers) if can_rewrite else None
     lines = [added[anchor]] if suggestion is None else [added[number] for number in numbers]
     if suggestion and lines[0].text.endswith("\r"):
         ending = "\r" if lines[-1].text.endswith("\r") else ""
@@ -73,7 +76,7 @@ def _rewritten(
 ) -> str | None:
     start = TextPosition(numbers[0], 0)
     end = TextPosition(numbers[-1], len(passage.line(numbers[-1])))
-    language = language_of(file.path) if rule.detector == "ast" else None
+    language = code_in(file.path, passage.text).language if rule.detector == "ast" else None
     indent = re.split(r"\S", passage.line(start.line), maxsplit=1)[0]
     parts: list[str] = []
     position = start

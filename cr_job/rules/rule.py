@@ -10,10 +10,22 @@ from cr_core.text.globs import matches
 from cr_core.text.languages import LANGUAGE_NAMED
 from cr_job.domain.review import Category
 from cr_job.team.config import Globs, Lowered, TeamFile, Words, nearest
+from cr_job.text import components
+from cr_job.text.code import FileCode
 from cr_job.text.path_kinds import is_test
 from cr_job.text.syntax import EXTENSIONS
 
-_SHARED_SUFFIXES = {"c": (".h",), "typescript": (".tsx",)}
+# The languages that a rule may name, each with the suffixes of the files that can hold it.
+SUFFIXES = EXTENSIONS | {
+    "c": (*EXTENSIONS["c"], ".h"),
+    "python": (*EXTENSIONS["python"], ".ipynb"),
+    "javascript": (*EXTENSIONS["javascript"], *components.SUFFIXES),
+    "typescript": (*EXTENSIONS["typescript"], ".tsx", *components.SUFFIXES),
+    "tsx": (".tsx", *components.SUFFIXES),
+    "vue": (".vue",),
+    "svelte": (".svelte",),
+    "mybatis": (".xml",),
+}
 
 
 def _in_team_language(value: Any, info: ValidationInfo) -> Any:
@@ -32,8 +44,8 @@ def _known_languages(names: list[str]) -> list[str]:
     languages = []
     for name in " ".join(names).lower().replace(",", " ").split():
         language = LANGUAGE_NAMED.get(name, name)
-        if language not in EXTENSIONS:
-            raise ValueError(f"unknown language `{name}`; {nearest(name, EXTENSIONS)}")
+        if language not in SUFFIXES:
+            raise ValueError(f"unknown language `{name}`; {nearest(name, SUFFIXES)}")
         languages.append(language)
     return languages
 
@@ -148,8 +160,14 @@ class Rule(RuleDefinition):
         return not (self.exclude and matches(self.exclude, path))
 
     def _is_in_language(self, path: str) -> bool:
-        path = path.lower()
-        return any(
-            path.endswith(EXTENSIONS[language] + _SHARED_SUFFIXES.get(language, ()))
-            for language in self.language
-        )
+        return any(path.lower().endswith(SUFFIXES[language]) for language in self.language)
+
+    def text_seen(self, path: str, text: str, code: FileCode) -> str | None:
+        """What its detector reads of a file that it applies to. None if that is other code."""
+        if not self.language or path.lower().endswith(_whole_files(self.language)):
+            return text if self.regex else code.text
+        return None if code.names and set(code.names).isdisjoint(self.language) else code.text
+
+
+def _whole_files(languages: list[str]) -> tuple[str, ...]:
+    return tuple(suffix for suffix in components.SUFFIXES if suffix[1:] in languages)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,8 @@ from cr_job.rules.load import RuleSet
 from cr_job.rules.passages import Match, Passage, bare, hunk_passages, passages, runs
 from cr_job.rules.rule import Rule
 from cr_job.rules.search_process import SearchProcess
-from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count, language_of
+from cr_job.text.code import code_in
+from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count
 
 _MINIFIED_CHARS = 1000
 _RELATIONS = ("'inside'", "'has'", "'follows'", "'precedes'", "'nthChild'")  # as keys are printed
@@ -64,6 +65,14 @@ class _Subject:
     @cached_property
     def passages(self) -> list[Passage]:
         return passages(self.file, self.head)
+
+    def seen_by(self, rule: Rule, passage: Passage) -> tuple[Passage | None, str | None]:
+        """The passage with all blanked that the rule is not about, and the parser for it."""
+        code = code_in(self.file.path, passage.text)
+        text = rule.text_seen(self.file.path, passage.text, code)
+        if text is None or text == passage.text:
+            return None if text is None else passage, code.language
+        return replace(passage, lines=text.split("\n")[:-1]), code.language
 
     def with_added_lines(self, passages: list[Passage]) -> list[tuple[Passage, list[int]]]:
         """Each passage that has added lines, with their numbers."""
@@ -120,23 +129,26 @@ def _findings(
     if trigger and not searcher.occurs(trigger, subject.added_text):
         return
     by_line: dict[int, tuple[Passage, list[Match]]] = {}
-    config = None if rule.regex else _syntax_config(rule, subject, configs)
-    if not (rule.regex or config):
+    is_parsed = not rule.regex and _could_match(rule, subject, configs)
+    if not (rule.regex or is_parsed):
         return
-    is_too_large = bool(config) and any(map(_is_too_large, subject.passages))
+    is_too_large = is_parsed and any(map(_is_too_large, subject.passages))
     searched = hunk_passages(subject.file) if is_too_large else subject.passages
     for passage, numbers in subject.with_added_lines(searched):
-        if rule.regex:
-            matches = searcher.search(rule, passage, numbers)
+        seen, language = subject.seen_by(rule, passage)
+        if seen and rule.regex:
+            matches = searcher.search(rule, seen, numbers)
+        elif seen and language and (config := _config(rule, language, configs)):
+            matches = _syntax_matches(rule, config, seen, numbers, language)
         else:
-            matches = _syntax_matches(rule, config, passage, numbers, subject.file.path)
+            continue
         for match in matches:
             if anchor := _anchor(rule, match, passage, subject.added, searcher):
                 by_line.setdefault(anchor, (passage, []))[1].append(match)
     yield from _reported(rule, subject, by_line)
     if is_too_large:
         raise _UnseenError(f"a file of over {MAX_SOURCE_CHARS:,} characters is not parsed whole")
-    if config and not all(passage.is_whole for passage in subject.passages):
+    if is_parsed and not all(passage.is_whole for passage in subject.passages):
         subject.is_judged_by_hunks = True
         if _looks_around(rule) and not rule.pack:
             raise _UnseenError("it needs the whole file, which is absent or differs from the diff")
@@ -168,25 +180,28 @@ def _is_too_large(passage: Passage) -> bool:
     return len(passage.text) > MAX_SOURCE_CHARS + 1
 
 
-def _syntax_config(rule: Rule, subject: _Subject, configs: dict[tuple[str, str], Any]) -> Any:
-    """None if the rule cannot match in this file."""
-    language = language_of(subject.file.path)
+def _could_match(rule: Rule, subject: _Subject, configs: dict[tuple[str, str], Any]) -> bool:
     # A pattern of several lines may have words that lie outside the hunks.
-    if not language or not any(
-        structure.could_match(rule, passage.text) or (not passage.is_whole and _spans_lines(rule))
+    likely = (
+        subject.seen_by(rule, passage)
         for passage in subject.passages
-    ):
-        return None
+        if structure.could_match(rule, passage.text)
+        or (not passage.is_whole and _spans_lines(rule))
+    )
+    return any(seen and language and _config(rule, language, configs) for seen, language in likely)
+
+
+def _config(rule: Rule, language: str, configs: dict[tuple[str, str], Any]) -> Any:
+    """None if the rule means nothing in this language."""
     if (rule.id, language) not in configs:
         configs[rule.id, language] = structure.config_for(rule, language)
     return configs[rule.id, language]
 
 
 def _syntax_matches(
-    rule: Rule, config: Any, passage: Passage, numbers: list[int], path: str
+    rule: Rule, config: Any, passage: Passage, numbers: list[int], language: str
 ) -> Iterator[Match]:
-    language = language_of(path)
-    if not language or _is_too_large(passage) or not structure.could_match(rule, passage.text):
+    if _is_too_large(passage) or not structure.could_match(rule, passage.text):
         return
     is_quick = rule.pack and len(passage.text) <= _QUICK_CHARS
     search = structure.search if is_quick else _search_process.search

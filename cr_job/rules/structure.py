@@ -9,7 +9,7 @@ from ast_grep_py import SgNode, SgRoot
 
 from cr_job.rules.passages import Match, Passage, TextPosition
 from cr_job.rules.rule import Rule
-from cr_job.text.syntax import EXTENSIONS, language_of, parse
+from cr_job.text.syntax import EXTENSIONS, HOSTS, language_of, parse
 
 METAVARIABLE = re.compile(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$[A-Z_][A-Z0-9_]*")
 
@@ -33,7 +33,8 @@ class PatternError(ValueError):
 def languages(rule: Rule) -> list[str]:
     """The languages that a rule names, itself or by the endings of its paths."""
     if rule.language:
-        return rule.language
+        parsers = (HOSTS.get(f".{name}", name) for name in rule.language)
+        return [name for name in dict.fromkeys(parsers) if name in EXTENSIONS]
     if rule.paths and all(re.search(r"[^/]\.\w+$", glob) for glob in rule.paths):
         return list(dict.fromkeys(filter(None, map(language_of, rule.paths))))
     return list(EXTENSIONS)
@@ -42,7 +43,7 @@ def languages(rule: Rule) -> list[str]:
 def validate(rule: Rule) -> None:
     """Raises PatternError unless it works in each language it names, or in one if it names none."""
     if not (candidates := languages(rule)):
-        raise PatternError("no parser is built in for its `paths`; use `regex`")
+        raise PatternError("no parser is built in for its `paths` or `language`; use `regex`")
     for pattern in rule.pattern:
         if not any(_reading(pattern, language) for language in candidates):
             names = " or ".join(candidates) if len(candidates) < len(EXTENSIONS) else "any language"

@@ -14,8 +14,10 @@ EXTENSIONS = {
     for name, language in LANGUAGES.items()
     if language.has_parser
 }
+# Files that hold code among other text, with the parser that reads most of them; see code.py.
+HOSTS = {".vue": "typescript", ".svelte": "typescript", ".ipynb": "python"}
 MAX_SOURCE_CHARS = 2_000_000
-_LANGUAGES = {suffix: name for name, suffixes in EXTENSIONS.items() for suffix in suffixes}
+_LANGUAGES = {suffix: name for name, suffixes in EXTENSIONS.items() for suffix in suffixes} | HOSTS
 
 
 @lru_cache(maxsize=8192)

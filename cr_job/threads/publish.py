@@ -10,6 +10,7 @@ from cr_core.comments.thread import Thread
 from cr_core.errors import ForgeError
 from cr_core.git.diff import FileDiff, Line
 from cr_job.domain.review import Finding, Review
+from cr_job.text.notebooks import is_notebook
 from cr_job.threads import comments
 from cr_job.threads.existing import ExistingThreads, read_existing
 from cr_job.threads.forge import Forge
@@ -85,13 +86,17 @@ def _create_thread(forge: Forge, finding: Finding, file: FileDiff, review: Revie
     """None if the diff has no place for it. The summary lists it all the same.
 
     A finding that gates can be dismissed only in a thread, so it gets one on the whole file then.
+    So does any in a notebook, where one plot makes the diff too large to take comments.
     In each place, a comment that is refused is tried again in brief: it may have been too long.
     """
     line = comments.anchor(finding, file)
+    may_go_on_file = finding.gates(review.fail_on) or is_notebook(file.path)
+    if file.withheld and is_notebook(file.path):  # GitLab still knows a collapsed diff's lines
+        line = Line("+" if finding.side == "new" else "-", "", finding.line, finding.line)
     places: list[Line | None] = [line] if line else []
     forms = dict.fromkeys(
         (place, comments.comment(finding, place, review, forge.suggestion_fence, is_brief))
-        for place in ((*places, None) if finding.gates(review.fail_on) else places)
+        for place in ((*places, None) if may_go_on_file else places)
         for is_brief in (False, True)
     )
     for place, body in forms:

@@ -7,10 +7,12 @@ from cr_core.secrets.files import holds_secrets
 from cr_core.text.globs import matches
 from cr_job.domain.change import Change
 from cr_job.engine.select.limits import MAX_LINE_CHARS, check_file_count, check_line_count
+from cr_job.engine.select.notebooks import NO_CELL_CHANGED, Notebooks
 from cr_job.engine.select.rebuild_diff import with_true_lines
 from cr_job.engine.select.skipping import EXCLUDED, IN_LFS, SECRET, SkipReasons, link_kind
 from cr_job.team.config import Config
 from cr_job.text import path_kinds
+from cr_job.text.notebooks import is_notebook
 from cr_job.text.wording import Wording
 
 
@@ -25,10 +27,11 @@ class Selection:
 
 
 class Selector:
-    """After `select`, its `change` has each file's true lines."""
+    """Its `change` reads notebooks as cells, and after `select` has each file's true lines."""
 
     def __init__(self, change: Change, config: Config) -> None:
-        self.change, self._config = change, config
+        self._raw, self._config, self.notebooks = change, config, Notebooks(change)
+        self.change = replace(change, base=self.notebooks.base, head=self.notebooks.head)
         self._reasons = SkipReasons(change, config)
         self._reviewed: set[str] = set()
 
@@ -48,12 +51,17 @@ class Selector:
         self.change.head.preload(f.path for f in named_generated if path_kinds.is_source(f.path))
         reasons |= {file.path: None for file in named_generated if self._reasons.is_misnamed(file)}
         wanted = {path for path, reason in reasons.items() if not reason}
-        check_line_count([f for f in listed if f.path in wanted and f.status != "deleted"])
+        counted = (f for f in listed if f.path in wanted and not is_notebook(f.path))
+        check_line_count([file for file in counted if file.status != "deleted"])
 
         selection = Selection()
         files = [self._whole_if_unseen(file) if file.path in wanted else file for file in listed]
-        for file in with_true_lines(files, self.change, wanted):
-            self._place(file, reasons[file.path], selection)
+        cells = self.notebooks.cell_diffs([file for file in files if file.path in wanted])
+        reasons |= {path: NO_CELL_CHANGED for path, file in cells.items() if not file.hunks}
+        others = with_true_lines([f for f in files if f.path not in cells], self._raw, wanted)
+        in_order = iter(others)
+        for path in (file.path for file in files):
+            self._place(cells.get(path) or next(in_order), reasons[path], selection)
         check_line_count([file for file in selection.files if file.status != "deleted"])
         selection.files.sort(key=lambda file: (-path_kinds.risk(file.path), file.path))
         self._reviewed = {file.path for file in selection.files}
@@ -94,6 +102,8 @@ class Selector:
         """Only the team's own word, `exclude`, lets code that nobody saw pass."""
         if file.status == "deleted" or self._is_excluded(file):
             return None
+        if file.path in self.notebooks.failed:
+            return self.notebooks.failed[file.path]
         if _is_unread(file):
             return "it is too large, or could not be read, and was not scanned for secrets"
         if not reason and any(len(line.text) > MAX_LINE_CHARS for line in file.lines()):

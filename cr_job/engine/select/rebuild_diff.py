@@ -39,7 +39,7 @@ def with_true_lines(
         if result.binary:
             change.base.forget(file.old_path)
             change.head.forget(file.path)
-    mended |= {file.path: file for file in _diffs(texts)} if texts else {}
+    mended |= {file.path: file for file in diffs_of(texts)} if texts else {}
     return [mended.get(file.path, file) for file in files]
 
 
@@ -108,7 +108,7 @@ def _is_code(path: str, content: bytes) -> bool:
     return content.startswith(b"#!") or (is_source(path) and not is_video)
 
 
-def _diffs(texts: dict[FileDiff, tuple[str, str]]) -> list[FileDiff]:
+def diffs_of(texts: dict[FileDiff, tuple[str, str]]) -> list[FileDiff]:
     """In one run of git, however many they are."""
     with tempfile.TemporaryDirectory() as folder:
         for side, name in enumerate(("old", "new")):

@@ -1,0 +1,73 @@
+"""Vue and Svelte files: where their scripts are, and the expressions in their markup."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+SUFFIXES = (".vue", ".svelte")
+_ATTRIBUTES = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*+"""  # a quoted value may hold < and >
+# Comments and other tags are matched only to pass over any `<script` in them.
+_PART = re.compile(
+    r"(?P<comment><!--.*?(?:-->|\Z))"
+    rf"|(?<![\"'`])<(?P<tag>script|style)(?=[\s>])(?P<attributes>{_ATTRIBUTES})(?<!/)>"
+    r"(?P<body>.*?)(?:</(?P=tag)\s*>|\Z)"
+    rf"|<[A-Za-z]{_ATTRIBUTES}",
+    re.DOTALL,
+)
+_LANG = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:text/|application/)?([\w+-]+)""")
+_LANGUAGES = {
+    **dict.fromkeys(("js", "jsx", "javascript", "module", "babel"), "javascript"),
+    **dict.fromkeys(("ts", "typescript"), "typescript"),
+    "tsx": "tsx",
+}
+_MARKUP_LINE = re.compile(r"^\ufeff?[ \t]*<[/!A-Za-z]", re.MULTILINE)
+_VUE_EXPRESSION = re.compile(
+    r"""\{\{(.{0,2000}?)\}\}|[\s(](?:v-|[:@#])[\w:.\[\]-]{1,100}\s*=\s*(?:"([^"]*)"|'([^']*)')"""
+    r"|<([A-Z]\w*)",
+    re.DOTALL,
+)
+_SVELTE_EXPRESSION = re.compile(
+    r"\{((?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+)\}"  # up to four braces deep
+    r"|\s(?:use|transition|in|out|animate|bind):(\w+)|<([A-Z]\w*)"
+)
+_STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
+
+Span = tuple[int, int]
+
+
+class Script(NamedTuple):
+    span: Span
+    language: str | None  # None if the text starts below the tag that says it
+
+
+def is_component(path: str) -> bool:
+    return path.lower().endswith(SUFFIXES)
+
+
+def scripts(text: str) -> list[Script]:
+    """`text` may be only a hunk of the file, which starts or ends inside a script."""
+    found = []
+    for part in _PART.finditer(text):
+        if part["tag"] == "script":
+            named = _LANG.search(part["attributes"])
+            if language := _LANGUAGES.get(named[1].lower() if named else "js"):
+                found.append(Script(part.span("body"), language))
+    markup = _MARKUP_LINE.search(text)
+    if not (markup or found):
+        return [Script((0, len(text)), None)]
+    if markup and markup.start() == text.find("</script") and "<script" not in text[: markup.end()]:
+        return [Script((0, markup.start()), None), *found]
+    return found
+
+
+def expressions(path: str, text: str) -> Iterator[Span]:
+    """What the markup evaluates, less its strings, and the names of the components in it."""
+    pattern = _VUE_EXPRESSION if path.lower().endswith(".vue") else _SVELTE_EXPRESSION
+    others = [part.span() for part in _PART.finditer(text) if part["tag"] or part["comment"]]
+    for (_, start), (end, _) in zip([(0, 0), *others], [*others, (len(text), 0)], strict=True):
+        for match in pattern.finditer(text, start, end):
+            position, stop = match.span(match.lastindex or 0)
+            for string in _STRING.finditer(text, position, stop):
+                yield position, string.start()
+                position = string.end()
+            yield position, stop
