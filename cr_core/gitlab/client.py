@@ -101,7 +101,7 @@ class GitLab:
                 f"{TOKEN_HELP}. It is not set: CI_JOB_TOKEN cannot read or post comments, "
                 "and protected variables do not reach merge request pipelines"
             )
-        self.url = settings.server_url
+        self.settings, self.url = settings, settings.server_url
         self._token_help = "CI_JOB_TOKEN lasts only as long as its job" if as_job else TOKEN_HELP
         self._api = gitlab.Gitlab(
             self.url,
@@ -125,6 +125,23 @@ class GitLab:
             if error.is_gone:
                 return None
             raise
+
+    def download(self, route: str, max_bytes: int, **query: Any) -> bytes:
+        """A connection that breaks on the way is tried again."""
+
+        def read() -> bytes:
+            content = bytearray()
+            with self.request("GET", route, query=query, streamed=True) as response:
+                try:
+                    for chunk in response.iter_content(1 << 20):
+                        content += chunk
+                        if len(content) > max_bytes:
+                            raise GitLabError(f"it is over the limit of {max_bytes // 10**6:,} MB")
+                except requests.RequestException as error:
+                    raise GitLabError(str(error)).after(Setback.DROPPED) from error
+            return bytes(content)
+
+        return self.patience.call(read)
 
     def pages(self, route: str, per_page: int = 100, **query: Any) -> Iterator[Any]:
         """Every item of a list. Only the next link's query is used: its host may be another."""

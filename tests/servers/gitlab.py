@@ -21,6 +21,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tests.repos import Files, Repo
+from tests.servers import gitlab_archive  # noqa: F401  (adds its route)
 from tests.servers.gitlab_git import GIT, serve_git
 from tests.servers.gitlab_hooks import Hooks
 from tests.servers.gitlab_markdown import Effects
