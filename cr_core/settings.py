@@ -131,6 +131,7 @@ class Settings(BaseSettings):
     kb: str | None = None
     kb_token: Credential = None
     kb_grant_password: Credential = None
+    kb_shared: str = ""  # read by knowledge/sharing.py
     kb_snapshots: bool | None = None  # unset: only a local review looks for one
     policy: str | None = None
     embedding_model: str = DEFAULT_EMBEDDING_MODEL

@@ -17,9 +17,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from requests import RequestException
-
-from cr_core.errors import GitLabError, KnowledgeError, Setback, UsageError
+from cr_core.errors import GitLabError, KnowledgeError, UsageError
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.gitlab.discussions import id_number, nodes
 from cr_core.gitlab.snapshot_origin import MAINTAINER, Origin, Origins
@@ -154,24 +152,11 @@ class Registry:
 
     def _download(self, snapshot: Snapshot, name: str) -> bytes:
         route = archive_route(self.project, snapshot.version)
-
-        def read() -> bytearray:
-            content = bytearray()
-            with self.gitlab.request("GET", route, streamed=True) as response:
-                try:
-                    for chunk in response.iter_content(1 << 20):
-                        content += chunk
-                        if len(content) > MAX_BYTES:
-                            raise KnowledgeError(f"{name} is over {MAX_BYTES // 10**9} GB")
-                except RequestException as error:
-                    raise GitLabError(str(error)).after(Setback.DROPPED) from error
-            return content
-
         try:
-            content = self.gitlab.patience.call(read)
+            archive = self.gitlab.download(route, MAX_BYTES)
         except GitLabError as error:
             raise KnowledgeError(f"cannot download {name}: {error}") from error
-        if _sha256(archive := bytes(content)) != snapshot.sha256:
+        if _sha256(archive) != snapshot.sha256:
             raise KnowledgeError(
                 f"{name} does not match its checksum; if a second knowledge.zip was added to "
                 "that package, delete it in the package registry"
@@ -186,10 +171,7 @@ def newest_snapshot(settings: Settings, project: str) -> tuple[Registry, Snapsho
         snapshot = registry.newest()
     except GitLabError as error:
         raise KnowledgeError(f"cannot list the snapshots of {project}: {error}") from error
-    if snapshot is None:
-        log.info("%s has no snapshot that the token can see, so no team knowledge is used", project)
-        return None
-    return registry, snapshot
+    return (registry, snapshot) if snapshot else None
 
 
 def _snapshots(project: dict[str, Any], page: dict[str, Any]) -> Iterator[Snapshot]:

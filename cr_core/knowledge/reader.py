@@ -1,6 +1,7 @@
-"""What a review asks of the knowledge base: its own project's entries and the shared ones."""
+"""What a review asks of the knowledge base: its project's entries, its groups' and the shared."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,8 @@ from cr_core.knowledge.search.playbook import read_playbook
 from cr_core.knowledge.search.precedents import find_precedents
 from cr_core.knowledge.search.query import Query
 from cr_core.knowledge.search.ranking import Found, Ranker
+from cr_core.knowledge.shared_snapshots import open_homes
+from cr_core.knowledge.sharing import group_scopes, is_for_many
 from cr_core.knowledge.store.backends import FORMAT, Folder, open_store
 from cr_core.knowledge.store.index import IncompleteIndex
 from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
@@ -141,13 +144,14 @@ class Knowledge:
     def facts(self) -> Facts:
         """Of the store as it is now, whatever `known_at`."""
         heads = list(self._heads.values())
-        counts = {name == SHARED: head.counts for name, head in self._heads.items()}
+        own = [head for name, head in self._heads.items() if not is_for_many(name)]
+        shared = (Counter(head.counts) for name, head in self._heads.items() if is_for_many(name))
         return Facts(
             format=FORMAT,
             embedding_model=heads[0].model.name if heads else None,
-            counts=counts.get(False, {}),
-            shared_counts=counts.get(True, {}),
-            objections=sum(h.objections for name, h in self._heads.items() if name != SHARED),
+            counts=own[0].counts if own else {},
+            shared_counts=dict(sum(shared, Counter())),
+            objections=sum(head.objections for head in own),
             written_at=max((head.written_at for head in heads), default=None),
         )
 
@@ -186,28 +190,37 @@ def open_knowledge(
     moment = _seconds(known_at) if known_at else None
     opener = opener or Opener()
     with ExitStack() as stack:
+        of_homes: dict[str, OpenIndex] = {}
         if not settings.kb:
-            settings = _without_kb(settings, project, tries_snapshot, opener, stack)
-        indexes = stack.enter_context(opener.indexes(settings, [*dict.fromkeys((project, SHARED))]))
-        yield Knowledge(settings, indexes, moment)
+            settings, of_homes = _without_kb(settings, project, tries_snapshot, opener, stack)
+        scopes = [*dict.fromkeys((project, *group_scopes(project), SHARED))]
+        indexes = stack.enter_context(opener.indexes(settings, scopes))
+        ordered = sorted((indexes | of_homes).items(), key=lambda item: item[0] == SHARED)
+        yield Knowledge(settings, dict(ordered), moment)
 
 
 def _without_kb(
     settings: Settings, project: str, tries_snapshot: bool, opener: Opener, stack: ExitStack
-) -> Settings:
-    """Settings that name the project's snapshot, or else the default store."""
+) -> tuple[Settings, dict[str, OpenIndex]]:
+    """Settings that name the project's snapshot, or else the default store; and what is shared."""
     may_try = tries_snapshot and settings.kb_snapshots is None and settings.gitlab_token
+    of_homes: dict[str, OpenIndex] = {}
     if settings.kb_snapshots or (
         may_try and settings.server_url and not _is_in_default_store(settings, project)
     ):
         try:
-            if folder := stack.enter_context(opener.snapshot(settings, project)):
-                return settings.model_copy(update={"kb": str(folder)})
+            folder = stack.enter_context(opener.snapshot(settings, project))
+            of_homes = open_homes(settings, project, opener, stack)
+            if folder:
+                return settings.model_copy(update={"kb": str(folder)}), of_homes
+            log.info(
+                "%s has no snapshot that the token can see, so no knowledge of its own", project
+            )
         except (KnowledgeError, UsageError) as error:
             if settings.kb_snapshots:
                 raise
             log.warning("reviewing without the team's knowledge: %s", error)
-    return readable_default_store(settings, stack)
+    return readable_default_store(settings, stack), of_homes
 
 
 def _is_in_default_store(settings: Settings, project: str) -> bool:

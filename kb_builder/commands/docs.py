@@ -11,7 +11,13 @@ from cr_core.knowledge.entry import DocumentKind
 from cr_core.knowledge.writer import open_existing, open_writer
 from cr_core.runtime.progress import progress
 from cr_core.settings import load_settings
-from kb_builder.commands.options import ProjectOption, SharedOption, working_on
+from kb_builder.commands.options import (
+    GroupOption,
+    ProjectOption,
+    SharedOption,
+    or_group,
+    working_on,
+)
 from kb_builder.seeding.documents import find_documents, outdated, read_documents, stored_under
 
 log = logging.getLogger(__name__)
@@ -30,10 +36,12 @@ def docs(
     ] = None,
     project: ProjectOption = None,
     shared: SharedOption = False,
+    group: GroupOption = None,
     remove: Annotated[
         bool, typer.Option("--remove", help="Take out what these paths gave; they may be gone.")
     ] = False,
 ) -> None:
+    project = or_group(project, group)
     settings = load_settings()
     files = [] if remove else find_documents(paths)
     entries = read_documents(files, paths, kind, settings)

@@ -8,7 +8,13 @@ import typer
 from cr_core.errors import UsageError
 from cr_core.knowledge.build.forgotten import mark
 from cr_core.knowledge.writer import Changes, open_existing
-from kb_builder.commands.options import ProjectOption, SharedOption, working_on
+from kb_builder.commands.options import (
+    GroupOption,
+    ProjectOption,
+    SharedOption,
+    or_group,
+    working_on,
+)
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +35,9 @@ def forget(
     ] = False,
     project: ProjectOption = None,
     shared: SharedOption = False,
+    group: GroupOption = None,
 ) -> None:
+    project = or_group(project, group)
     authors = [name.strip().lstrip("@").lower() for name in author or []]
     marks = [mark("entry", id_) for id_ in entry or []] + [mark("mr", iid) for iid in mr or []]
     marks += [mark("author", name) for name in authors]

@@ -13,7 +13,13 @@ from cr_core.knowledge.writer import open_writer
 from cr_core.runtime.cli import HtmlOption, JsonOption
 from cr_core.text.globs import valid_globs
 from cr_core.text.languages import LANGUAGE_NAMED, LANGUAGES
-from kb_builder.commands.options import ProjectOption, SharedOption, working_on
+from kb_builder.commands.options import (
+    GroupOption,
+    ProjectOption,
+    SharedOption,
+    or_group,
+    working_on,
+)
 from kb_builder.commands.output import write_json
 from kb_builder.lessons import curate, promote, show
 
@@ -35,7 +41,9 @@ def list_(
     html: HtmlOption = None,
     project: ProjectOption = None,
     shared: SharedOption = False,
+    group: GroupOption = None,
 ) -> None:
+    project = or_group(project, group)
     if context.invoked_subcommand:
         if project or shared:
             raise UsageError(f"put --project or --shared after `{context.invoked_subcommand}`")
@@ -80,8 +88,14 @@ def _checked(text: str) -> str:
 
 
 @lessons.command("show")
-def show_(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
+def show_(
+    id_: LessonId,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+    group: GroupOption = None,
+) -> None:
     """Print a lesson with its example, its threads and its record."""
+    project = or_group(project, group)
     with working_on(project, shared, "read") as (settings, scope):
         show.print_details(curate.find_rule(settings, scope, id_))
 
@@ -98,8 +112,10 @@ def add(
     ] = None,
     project: ProjectOption = None,
     shared: SharedOption = False,
+    group: GroupOption = None,
 ) -> None:
     """Add a rule in your own words. It is in force at once."""
+    project = or_group(project, group)
     names = " ".join(language or ()).lower().replace(",", " ").split()
     for name in (name for name in names if name not in LANGUAGE_NAMED):
         raise UsageError(
@@ -124,8 +140,10 @@ def promote_(
     severity: Annotated[Severity, typer.Option(case_sensitive=False)] = "medium",
     project: ProjectOption = None,
     shared: SharedOption = False,
+    group: GroupOption = None,
 ) -> None:
     """Write a lesson into this checkout's .review/rules, where it can gate."""
+    project = or_group(project, group)
     with working_on(project, shared, "read") as (settings, scope):
         rule = curate.find_rule(settings, scope, id_)
     path = promote.promote(rule, severity, WorkTree.here().root)
@@ -133,38 +151,65 @@ def promote_(
 
 
 @lessons.command()
-def pin(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
+def pin(
+    id_: LessonId,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+    group: GroupOption = None,
+) -> None:
     """Keep a lesson in force, whatever its record and however long ago it was raised."""
+    project = or_group(project, group)
     _change(id_, "pin", project, shared)
 
 
 @lessons.command()
-def mute(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
+def mute(
+    id_: LessonId,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+    group: GroupOption = None,
+) -> None:
     """Keep a lesson and its threads out of reviews."""
+    project = or_group(project, group)
     _change(id_, "mute", project, shared)
 
 
 @lessons.command()
 def edit(
-    id_: LessonId, text: str, project: ProjectOption = None, shared: SharedOption = False
+    id_: LessonId,
+    text: str,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+    group: GroupOption = None,
 ) -> None:
     """Give a lesson your own wording."""
+    project = or_group(project, group)
     _change(id_, "edit", project, shared, _checked(text))
 
 
 @lessons.command()
-def reset(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
+def reset(
+    id_: LessonId,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+    group: GroupOption = None,
+) -> None:
     """Undo a lesson's pin, mute and edit."""
+    project = or_group(project, group)
     _change(id_, "reset", project, shared)
 
 
 @lessons.command()
 def reword(
-    limit: LimitOption = 30, project: ProjectOption = None, shared: SharedOption = False
+    limit: LimitOption = 30,
+    project: ProjectOption = None,
+    shared: SharedOption = False,
+    group: GroupOption = None,
 ) -> None:
     """Have the model at CR_MODEL_URL state each unedited comment as one rule. `learn` does more."""
     from kb_builder.lessons.reword import reworded  # the model's client is slow to import
 
+    project = or_group(project, group)
     with working_on(project, shared, "write") as (settings, scope):
         top = [*filter(curate.is_in_force_lesson, curate.list_rules(settings, scope))][:limit]
         unedited = [one for one in top if one.kind == "lesson" and not one.has("edit")]

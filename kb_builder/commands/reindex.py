@@ -5,12 +5,21 @@ import logging
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.writer import open_existing
 from cr_core.runtime.progress import progress
-from kb_builder.commands.options import ProjectOption, SharedOption, working_on
+from kb_builder.commands.options import (
+    GroupOption,
+    ProjectOption,
+    SharedOption,
+    or_group,
+    working_on,
+)
 
 log = logging.getLogger(__name__)
 
 
-def reindex(project: ProjectOption = None, shared: SharedOption = False) -> None:
+def reindex(
+    project: ProjectOption = None, shared: SharedOption = False, group: GroupOption = None
+) -> None:
+    project = or_group(project, group)
     with working_on(project, shared, "write") as (settings, scope):
         for name in dict.fromkeys((SHARED, scope)):
             with open_existing(settings, name) as writer:

@@ -11,7 +11,14 @@ from cr_core.knowledge.store.place import is_server
 from cr_core.knowledge.writer import open_existing, open_writer
 from cr_core.runtime.progress import progress
 from cr_core.settings import load_settings
-from kb_builder.commands.options import ProjectOption, SharedOption, chosen_project, working_on
+from kb_builder.commands.options import (
+    GroupOption,
+    ProjectOption,
+    SharedOption,
+    chosen_project,
+    or_group,
+    working_on,
+)
 from kb_builder.seeding.comments import file_mark, load_seeds, read_seeds
 from kb_builder.seeding.origins import origin_of
 
@@ -28,17 +35,22 @@ def seed(
     ] = None,
     project: ProjectOption = None,
     shared: SharedOption = False,
+    group: GroupOption = None,
     remove: Annotated[
         bool, typer.Option("--remove", help="Take out what these files gave; they may be gone.")
     ] = False,
 ) -> None:
+    project = or_group(project, group)
     settings = load_settings()
     if not files:
         if remove:
             raise UsageError("--remove needs the files whose seeds are to go")
         # They suit every project, but a pipeline's credential for a server opens only its own.
         shared |= project is None and not (is_server(settings) and settings.ci.project_path)
-        with working_on(project, shared, "write") as opened, open_writer(*opened) as writer:
+        scope = chosen_project(settings, project, shared)
+        # Each snapshot has its own copy of them, so they never go to the shared entries' home.
+        place = working_on(None if shared else project, False, "write")
+        with place as (store, own), open_writer(store, scope if shared else own) as writer:
             changes = writer.add_shipped_seeds()
         log.info("%s: %s", writer.project, changes)
         return

@@ -1,9 +1,10 @@
-"""A Milvus credential that reads one project's index and the shared one, and nothing else."""
+"""A Milvus credential that reads a project's index, its groups' and the shared one, and no more."""
 
 import secrets
 
 from cr_core.errors import UsageError
 from cr_core.knowledge.entry import SHARED
+from cr_core.knowledge.sharing import group_scopes
 from cr_core.knowledge.store.backends import Server, names_of, open_store, scope_name
 from cr_core.knowledge.writer import open_writer
 from cr_core.settings import Settings
@@ -19,7 +20,7 @@ def grant_reading(settings: Settings, project: str, renew: bool) -> tuple[str, s
         if not isinstance(store, Server):
             raise UsageError("only a Milvus server has users; set CR_KB to its URL")
         readable: list[str] = []
-        for scope in (project, SHARED):
+        for scope in (project, *group_scopes(project), SHARED):
             names = names_of(scope)
             readable += names.tables, names.vectors
             if not (store.database.has(names.tables) and store.database.has(names.vectors)):

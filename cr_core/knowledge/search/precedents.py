@@ -6,9 +6,10 @@ from typing import NamedTuple
 from cr_core.comments.dismissal import has_become_serious, is_same_code
 from cr_core.comments.markers import FindingMarker
 from cr_core.knowledge.embedding.embedder import Embedder
-from cr_core.knowledge.entry import SHARED, Entry
+from cr_core.knowledge.entry import Entry
 from cr_core.knowledge.hits import Hit, Precedent
 from cr_core.knowledge.search.citations import link_to
+from cr_core.knowledge.sharing import is_for_many
 from cr_core.knowledge.store.index import Index
 from cr_core.knowledge.store.layout import WINDOW_TOKENS, Pool, file_type
 from cr_core.text.words import code_terms, prose_terms
@@ -33,7 +34,9 @@ def find_precedents(
         nearest = index.nearest(Pool.FINDING, quotes, _CANDIDATES)
         entries = index.entries(at for near in nearest for at in near)
         for found, near in zip(candidates, nearest, strict=True):
-            found += [(entries[at], index.project != SHARED) for at in sorted(near, reverse=True)]
+            found += [
+                (entries[at], not is_for_many(index.project)) for at in sorted(near, reverse=True)
+            ]
     return [
         _precedent(finding, _same_point(finding, _on_like_code(finding, found), embedder))
         for finding, found in zip(findings, candidates, strict=True)

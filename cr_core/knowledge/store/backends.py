@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 
 from cr_core.errors import Error, KnowledgeError, UsageError
 from cr_core.knowledge.entry import SHARED
+from cr_core.knowledge.sharing import EVERY_GROUP
 from cr_core.knowledge.store.integrity import find_damage, seal, unseal
 from cr_core.knowledge.store.milvus import Database, Row, connect, open_lite
 from cr_core.knowledge.store.place import is_server, store_folder
@@ -50,7 +51,9 @@ def names_of(project: str) -> Names:
 
 def scope_option(project: str) -> str:
     """How a command line names it."""
-    return "--shared" if project == SHARED else f"--project {project}"
+    if project in (SHARED, EVERY_GROUP):
+        return "--shared"
+    return f"--group {project[:-2]}" if project.endswith("/*") else f"--project {project}"
 
 
 def check_format(found: int | str, place: object) -> None:

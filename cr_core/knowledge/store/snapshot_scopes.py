@@ -1,8 +1,9 @@
-"""Whose entries an unpacked snapshot holds: one project's, and the shared ones."""
+"""Whose entries an unpacked snapshot holds: one project's, and those that it shares."""
 
 from pathlib import Path
 
 from cr_core.knowledge.entry import SHARED
+from cr_core.knowledge.sharing import EVERY_GROUP, group_scopes
 from cr_core.knowledge.store.backends import scope_name
 from cr_core.knowledge.store.integrity import seal
 from cr_core.knowledge.store.milvus import open_lite
@@ -10,7 +11,7 @@ from cr_core.knowledge.store.milvus import open_lite
 
 def foreign_scopes(root: Path, project: str) -> set[str]:
     scopes = {path.name for path in root.iterdir() if path.is_dir()}
-    return scopes - {scope_name(project), scope_name(SHARED)}
+    return scopes - set(map(scope_name, (project, *group_scopes(project), EVERY_GROUP, SHARED)))
 
 
 def follow_rename(root: Path, project: str) -> None:
