@@ -5,22 +5,27 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import Literal, NamedTuple
 
 from cr_core.errors import Error, ExitCode
-from cr_core.git.trees import WorkTree
+from cr_core.git.project import current_project
+from cr_core.git.trees import Tree, WorkTree
 from cr_core.gitlab.client import REPORTER, TOKEN_HELP, GitLab, project_route
 from cr_core.knowledge.reader import open_knowledge
 from cr_core.llm.client import model_client
 from cr_core.llm.prompt import Prompt
+from cr_core.policy.layer import OWN_FOLDER, Layer
+from cr_core.policy.source import current_policy, layers_of
 from cr_core.settings import Settings
+from cr_job.app.doctor_settings import origins
 from cr_job.engine.model.answers import Verification
 from cr_job.engine.model.budget import Budget
+from cr_job.engine.team_files import read_team_files
+from cr_job.forges.gitlab.change import ApiTree
 from cr_job.forges.gitlab.token import POSTING_SCOPES, token_details
-from cr_job.rules import load_rules
 from cr_job.sources.git import net_files
-from cr_job.team.accepted import load_accepted
-from cr_job.team.config import load_config
+from cr_job.team.layers import Team
 
 OLDEST_GITLAB, FIRST_WITH_COMPONENTS = (15, 4), (17, 0)
 EXPIRY_WARNING_DAYS = 30
@@ -43,11 +48,16 @@ class Check(NamedTuple):
 
 
 def examine(settings: Settings, project: str) -> Iterator[tuple[str, Check]]:
+    layers: list[Layer] = []  # the policy's, once they are known to be valid
     areas: dict[str, tuple[Callable[[Settings, str], Iterator[Check]], str]] = {
         "token": (_token, "check CR_GITLAB_URL and CR_GITLAB_TOKEN (docs/gitlab-setup.md)"),
         "model": (_model, "check CR_MODEL_URL, and that the server is up (docs/models.md)"),
         "knowledge": (_knowledge, "check CR_KB and CR_EMBEDDING_MODEL (docs/knowledge-base.md)"),
-        ".review": (_team_files, "correct that file (docs/configuration.md, docs/rules.md)"),
+        "policy": (partial(_policy, layers), "check CR_POLICY and its files (docs/policy.md)"),
+        ".review": (
+            partial(_team_files, layers),
+            "correct that file (docs/configuration.md, docs/rules.md)",
+        ),
     }
     for area, (checks, fix) in areas.items():
         try:
@@ -141,9 +151,40 @@ def _knowledge(settings: Settings, project: str) -> Iterator[Check]:
         yield Check("warn" if fix else "ok", f"{counts}, last changed {age} days ago", fix)
 
 
-def _team_files(settings: Settings, project: str) -> Iterator[Check]:
-    tree = WorkTree.here()
-    config = load_config(tree)
-    rules, accepted = load_rules(tree, config).rules, load_accepted(tree)
-    counts = f"{len(rules)} rules, {len(accepted)} accepted designs"
+def _policy(valid: list[Layer], settings: Settings, project: str) -> Iterator[Check]:
+    if policy := current_policy(settings, _impatient(settings)):
+        layers = layers_of(policy, project)
+        read_team_files(Team.merged(layers))
+        valid += layers
+        names = ", then ".join(layer.folder or "the company's" for layer in layers)
+        yield Check("ok", f"{policy.name} at {policy.revision[:8]}; {project} gets {names}")
+        if project == "local" and policy.layout().groups[1:]:
+            fix = "give --project GROUP/NAME, or add a git remote"
+            yield Check("warn", "the project is unknown, so no group's folder applies", fix)
+
+
+def _team_files(layers: list[Layer], settings: Settings, project: str) -> Iterator[Check]:
+    team = Team.merged((*layers, Layer(_repository(settings, project))))
+    config, files = team.config, read_team_files(team)
+    counts = f"{len(files.rules.rules)} rules, {len(files.accepted)} accepted designs"
+    if settings.policy and not layers:
+        yield Check("warn", "it is valid, but what is in force depends on the policy")
+        return
     yield Check("ok", f"valid: {counts}, language {config.language}, fail_on {config.fail_on}")
+    yield from (Check("ok", text) for text in origins(team, files))
+    for refusal in files.rules.refusals:
+        yield Check("warn", refusal.text("en"), "take it out, or ask for the lock to be lifted")
+
+
+def _repository(settings: Settings, project: str) -> Tree:
+    """The files here. For another project than this one, its default branch."""
+    tree, here = WorkTree.here(), current_project(settings)
+    may_be_it = here == "local" and (tree.root / OWN_FOLDER).exists()
+    if here.lower() == project.lower() or may_be_it or not (gitlab := _impatient(settings)):
+        return tree
+    return ApiTree(gitlab, project, "HEAD")
+
+
+def _impatient(settings: Settings) -> GitLab | None:
+    can_ask = settings.server_url and settings.gitlab_token
+    return GitLab(settings, deadline=time.monotonic()) if can_ask else None

@@ -15,6 +15,7 @@ from cr_core.git.project import current_project
 from cr_core.git.repository import Repository
 from cr_core.git.trees import WorkTree
 from cr_core.llm.prompt import Prompt
+from cr_core.policy.source import current_policy, layers_of
 from cr_core.settings import Settings
 from cr_core.text.control_characters import printable
 from cr_job.app.local_review import review_locally
@@ -31,7 +32,9 @@ from cr_job.render.outputs import Outputs
 from cr_job.sources import git as local
 from cr_job.sources.author.commits import author_change
 from cr_job.sources.patch import patch_change
+from cr_job.sources.paths import paths_change, root_of, with_files_sized
 from cr_job.team.config import Config
+from cr_job.team.layers import Team
 from cr_job.threads.forge import Forge
 from cr_job.threads.reading_time import read_in_time
 
@@ -83,7 +86,8 @@ def print_prompts(target: Target, settings: Settings, options: Options) -> None:
                 )
 
     try:
-        prompts = asyncio.run(gather(forge.change() if forge else _local_change(target, settings)))
+        change = forge.change() if forge else _local_change(target, settings, options)
+        prompts = asyncio.run(gather(change))
     except TooLarge as error:
         raise UsageError(str(error)) from error
     for index, prompt in enumerate(prompts, start=1):
@@ -96,7 +100,7 @@ def _review(target: Target, settings: Settings, options: Options) -> tuple[Revie
     """The review, and whether there is anything in it that people have not been told."""
     if forge := _forge(target, settings, options):
         return _review_mr(forge, target, settings, options)
-    change = _local_change(target, settings)
+    change = _local_change(target, settings, options)
     with KnowledgeProcess(settings) as knowledge:
         reviewer = CommandReviewer(settings, replace(options, as_cache=True), knowledge)
         return asyncio.run(review_locally(change, reviewer)), True
@@ -131,7 +135,8 @@ def _with_project(target: Target, settings: Settings, options: Options) -> Optio
         return options
     if target.mr and settings.server_url:
         return replace(options, project=parse_url(target.mr, settings.server_url)[0])
-    return replace(options, project=current_project(settings))
+    folder = root_of(target.paths) if target.paths else None
+    return replace(options, project=current_project(settings, folder))
 
 
 def _forge(target: Target, settings: Settings, options: Options) -> Forge | None:
@@ -158,7 +163,15 @@ def _forge(target: Target, settings: Settings, options: Options) -> Forge | None
     return asyncio.run(read_in_time(options, read))
 
 
-def _local_change(target: Target, settings: Settings) -> Change:
+def _local_change(target: Target, settings: Settings, options: Options) -> Change:
+    change = _named_change(target, settings)
+    change = replace(change, layers=layers_of(current_policy(settings), options.project))
+    return with_files_sized(change, Team.of(change).config) if target.paths else change
+
+
+def _named_change(target: Target, settings: Settings) -> Change:
+    if target.paths:
+        return paths_change(target.paths)
     if target.diff:
         return patch_change(target.diff, WorkTree.here())
     repository = local.repository_at(Path.cwd())

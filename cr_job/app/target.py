@@ -21,12 +21,16 @@ class Target:
     until: str | None = None
     post: bool = False
     dry_run: bool = False
+    paths: tuple[Path, ...] = ()
 
     def __post_init__(self) -> None:
         for flag, value in vars(self).items():
             if value == "":  # such as an unset shell variable
                 raise UsageError(f"--{flag} is empty")
-        if len(named := self._named()) > 1:
+        named = self._named()
+        if self.paths and named:
+            raise UsageError(f"a path ({self.paths[0]}) and --{named[0]} cannot be given together")
+        if len(named) > 1:
             raise UsageError(f"--{named[0]} and --{named[1]} cannot be given together")
         needs = {"head": "base", "author": "since", "since": "author", "until": "author"}
         for flag, needed in needs.items():
@@ -35,7 +39,7 @@ class Target:
 
     @property
     def is_named(self) -> bool:
-        return bool(self._named())
+        return bool(self.paths or self._named())
 
     def _named(self) -> list[str]:
         flags = ("mr", "base", "commit", "diff", "staged", "author")

@@ -1,6 +1,7 @@
 """Merged merge requests, each as it stood when a person first commented on its code."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import islice
@@ -16,18 +17,19 @@ from cr_core.git.repository import Repository
 from cr_core.git.trees import Tree, WorkTree
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.gitlab.discussions import read_user, rest_thread, with_reactions
+from cr_core.policy.layer import Layer
 from cr_core.settings import Settings
 from cr_job.backtest.cases import Comment, PastReview
 from cr_job.domain.change import Change
+from cr_job.engine.team_files import read_team_files
 from cr_job.forges.gitlab.change import trees_of, with_files
 from cr_job.forges.gitlab.diffs import diffs_of_version
-from cr_job.rules import load_rules
 from cr_job.sources.git import repository_at
-from cr_job.team.config import load_config
+from cr_job.team.layers import Team
 
 
 def past_reviews(
-    settings: Settings, project: str, last: int, local_settings: bool
+    settings: Settings, project: str, last: int, local_settings: bool, layers: tuple[Layer, ...]
 ) -> tuple[Iterator[PastReview], int]:
     """The newest merged merge requests, each read when its turn comes, and their number."""
     gitlab, route = GitLab(settings), f"{project_route(project)}/merge_requests"
@@ -36,16 +38,16 @@ def past_reviews(
     newest = gitlab.pages(route, min(last, 100), state="merged", order_by="created_at", sort="desc")
     mrs = list(islice(newest, last))
     policy = WorkTree(repository_at(Path.cwd()).root) if local_settings else None
-    return (_or_failure(gitlab, project, mr, policy) for mr in mrs), len(mrs)
+    return (_or_failure(gitlab, project, mr, policy, layers) for mr in mrs), len(mrs)
 
 
 def _or_failure(
-    gitlab: GitLab, project: str, mr: dict[str, Any], policy: Tree | None
+    gitlab: GitLab, project: str, mr: dict[str, Any], policy: Tree | None, layers: tuple[Layer, ...]
 ) -> PastReview:
     """One unreadable merge request, or an old typo in .review/, does not end the backtest."""
     try:
         review = _past_review(gitlab, project, mr, policy)
-        load_rules(review.change.policy, load_config(review.change.policy))
+        read_team_files(Team.of(replace(review.change, layers=layers)))
     except Error as error:
         change = Change([], title=mr["title"], url=mr["web_url"])
         return PastReview(f"!{mr['iid']}", change, None, [], [], failure=str(error))

@@ -8,6 +8,8 @@ import typer
 
 from cr_core.errors import UsageError
 from cr_core.git.repository import Repository
+from cr_core.policy.source import current_policy, layers_of
+from cr_core.settings import load_settings
 from cr_job.commands.output_options import ReportArgument
 from cr_job.domain.options import FailOn
 from cr_job.recheck import states, view
@@ -44,7 +46,8 @@ def recheck(
     if (repository := Repository.containing(Path.cwd())) is None:
         raise UsageError("this is not a git repository; run it in the one that was reviewed")
     ids = [finding.fingerprint for finding in review.findings]
-    checked = states.recheck(review, repository, read_notes(notes, ids) if notes else {})
+    layers = layers_of(current_policy(load_settings()), review.project)
+    checked = states.recheck(review, repository, read_notes(notes, ids) if notes else {}, layers)
     console.show(view.rows(review, checked))
     if accept:
         log.info("entries added to %s: %d", ACCEPTED_PATH, states.accept(checked, repository))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cr_core.errors import UsageError
 from cr_core.runtime.cli import HtmlOption, JsonOption
 from cr_core.settings import load_settings
 from cr_job.app.run import print_prompts, run_review
@@ -25,6 +26,10 @@ def _option(flag: str, metavar: str | None, help_text: str, **more: Any) -> Any:
 
 
 def review(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Files or folders, to be reviewed whole."),
+    ] = None,
     mr: Annotated[str | None, _option("--mr", "URL", "A merge request.")] = None,
     post: Annotated[bool, _option("--post", None, "With --mr: post the review.")] = False,
     base: Annotated[str | None, _option("--base", "REF", "What --head adds to this.")] = None,
@@ -67,7 +72,7 @@ def review(
     patch: PatchOption = None,
     fix_prompt: FixPromptOption = None,
 ) -> None:
-    """Review a change.
+    """Review a change, or whole files.
 
     In a merge request pipeline: that merge request, and post. Elsewhere: this branch and
     uncommitted work against the default branch, printed.
@@ -76,7 +81,12 @@ def review(
     """
     started = time.monotonic()
     settings = load_settings()
-    target = Target(mr, base, head, commit, diff, staged, author, since, until, post, dry_run)
+    if "" in (paths or ()):  # such as an unset shell variable; Path would read it as `.`
+        raise UsageError("a path is empty")
+    whole = tuple(map(Path, paths or ()))
+    target = Target(
+        mr, base, head, commit, diff, staged, author, since, until, post, dry_run, whole
+    )
     seconds = settings.ci.seconds_left() if deadline is None else deadline
     options = Options(
         project=project or "",

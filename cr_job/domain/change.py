@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from cr_core.git.diff import FileDiff
 from cr_core.git.trees import EmptyTree, Tree
+from cr_core.policy.layer import Layer
 
 
 @dataclass(frozen=True)
@@ -19,4 +20,6 @@ class Change:
     head_sha: str | None = None
     url: str | None = None
     missing: str = ""  # why `files` is not all of the change, if it is not
-    repository_url: str | None = None  # the policy's files are at <repository_url>/<path>
+    repository_url: str | None = None  # the files of `policy` are at <repository_url>/<path>
+    is_whole_files: bool = False  # files to review as they are: nothing in them is really new
+    layers: tuple[Layer, ...] = ()  # those of CR_POLICY that stand above .review/

@@ -24,6 +24,7 @@ async def load_playbook(inputs: ReviewInputs) -> list[PlaybookRule]:
     """Those in force, less the ones that the team has promoted or disabled in `.review/`."""
     stored = await inputs.knowledge.playbook()
     own = guideline_rules(inputs.guidelines, inputs.config, inputs.change)
+    own += (rule for file in inputs.written for rule in file.rules)
     taken = {name.strip().lower() for name in inputs.config.disable_rules}
     taken |= {rule.id.lower() for rule in inputs.rules.rules}
     rules: dict[str, PlaybookRule] = {}

@@ -8,7 +8,6 @@ from cr_job.context.references import calls_on
 from cr_job.context.source_file import SourceFile
 from cr_job.domain.review import Finding, Source
 from cr_job.engine.inputs import ReviewInputs
-from cr_job.team.accepted import ACCEPTED_PATH
 from cr_job.team.config import Config
 from cr_job.text.path_kinds import is_test
 
@@ -22,19 +21,27 @@ _PLAIN_CALL = re.compile(r"\s*(?:[\w.]+ *:?= *|return |await )*[\w.:>-]+\([\w\s.
 def is_doubted(inputs: ReviewInputs, finding: Finding) -> bool:
     """It was confirmed, or at `fast` depth found, with less than `min_confidence`."""
     is_settled = finding.detector == "model" and finding.is_established
-    return is_settled and finding.confidence < inputs.config.min_confidence
+    return is_settled and finding.confidence < least_confidence(inputs, finding)
+
+
+def least_confidence(inputs: ReviewInputs, finding: Finding) -> float:
+    least, lock = inputs.config.min_confidence, inputs.rules.lock_on(finding.rule_id)
+    return min(least, lock.config.min_confidence) if lock else least
 
 
 def reason_to_suppress(
     inputs: ReviewInputs, finding: Finding, dismissal: Source | None
 ) -> str | None:
+    """For a locked rule, only its own layer and those above it can give one."""
     if finding.severity == "critical":
         return None
-    if dismissal:
+    lock = inputs.rules.lock_on(finding.rule_id)
+    if dismissal and not lock:
         return f"the team dismissed a similar finding: {dismissal.url or dismissal.title}"
-    if accepted := next((one for one in inputs.accepted if one.covers(finding)), None):
-        return f"listed in {ACCEPTED_PATH}: {accepted.text}"
-    return reason_to_ignore(finding, inputs.config)
+    for accepted in inputs.accepted:
+        if accepted.covers(finding) and not (lock and accepted.level > lock.level):
+            return f"listed in {accepted.file}: {accepted.text}"
+    return reason_to_ignore(finding, lock.config if lock else inputs.config)
 
 
 async def precedents_of(inputs: ReviewInputs, findings: Sequence[Finding]) -> list[Precedent]:

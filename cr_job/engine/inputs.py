@@ -10,6 +10,7 @@ from cr_job.engine.select.files import Selector
 from cr_job.rules import RuleSet
 from cr_job.team.accepted import Accepted
 from cr_job.team.config import Config
+from cr_job.team.standards import WrittenFile
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class ReviewInputs:
     options: Options
     rules: RuleSet
     accepted: list[Accepted]
+    written: list[WrittenFile]  # standards and curated comments
     guidelines: dict[str, str]  # by path
     selector: Selector
     knowledge: KnowledgeClient

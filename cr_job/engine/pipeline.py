@@ -22,17 +22,18 @@ from cr_job.engine.filters import dismissal_in, precedents_of
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.knowledge.client import KnowledgeClient
 from cr_job.engine.knowledge.source import KnowledgeSource
+from cr_job.engine.locked import lock_notices, run_on_skipped
 from cr_job.engine.model.candidates import Candidate, Candidates
 from cr_job.engine.new_review import new_review
 from cr_job.engine.secrets import scan_secrets
 from cr_job.engine.select.files import Selection, Selector
 from cr_job.engine.select.limits import MAX_FILES, TooLarge
 from cr_job.engine.sort_out import sort_out
+from cr_job.engine.team_files import read_team_files
 from cr_job.engine.withdrawn import after_withdrawals
-from cr_job.rules import load_rules, run_rules
-from cr_job.team.accepted import load_accepted
-from cr_job.team.config import effective_config
+from cr_job.rules import run_rules
 from cr_job.team.guidelines import read_guidelines
+from cr_job.team.layers import Team
 from cr_job.text.wording import Wording
 
 if TYPE_CHECKING:
@@ -88,14 +89,14 @@ async def first_prompts(
 def review_inputs(
     change: Change, options: Options, knowledge: KnowledgeSource
 ) -> Iterator[ReviewInputs]:
-    config, steps = effective_config(change.policy, options), Steps()
-    rules, accepted = load_rules(change.policy, config), load_accepted(change.policy)
+    team, steps = Team.of(change, options), Steps()
+    config, (rules, accepted, written) = team.config, read_team_files(team)
     changed = (file.path for file in change.files[:MAX_FILES])
     guidelines = read_guidelines(change.policy, config, changed) if options.use_model else {}
-    selector = Selector(change, config)
+    selector = Selector(change, config, lambda path: rules.needs_reviewed(path, options.use_model))
     with closing(KnowledgeClient(knowledge, options, steps)) as client:
         yield ReviewInputs(
-            change, config, options, rules, accepted, guidelines, selector, client, steps
+            change, config, options, rules, accepted, written, guidelines, selector, client, steps
         )
 
 
@@ -124,11 +125,13 @@ class _ReviewRun:
             self._rules_failed = {file.path: OUT_OF_TIME for file in files}
             with inputs.steps.timed("rules"):
                 ruled = await thread.run(lambda: run_rules(inputs.rules, files, inputs.change.head))
-            self._by_rules, self._rules_failed = ruled.findings, ruled.failed
+                locked = await thread.run(lambda: run_on_skipped(inputs, self._selection))
+            self._by_rules = ruled.findings + locked.findings
+            self._rules_failed = ruled.failed | locked.failed
             if partial := [f"{path}: {cause}" for path, cause in ruled.partial.items()]:
                 more = [f"and {len(partial) - 5} more"] if partial[5:] else []
                 inputs.steps.note("rules", "degraded", "; ".join(partial[:5] + more))
-            for path, cause in ruled.failed.items():
+            for path, cause in self._rules_failed.items():
                 inputs.steps.note("rules", "failed", f"{path}: {cause}")
             if self._client is None:
                 cause = "--no-model: only rules and the secret scan ran"
@@ -219,7 +222,7 @@ class _ReviewRun:
             files=[_file_result(inputs, file, selection, failed) for file in selection.everything],
             findings=findings,
             suppressed=suppressed,
-            notices=[*map(redact, selection.notices + notices)],
+            notices=[*map(redact, lock_notices(inputs) + selection.notices + notices)],
             **fields,
         )
 

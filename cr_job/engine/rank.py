@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from cr_core.text.globs import matches
 from cr_job.domain.finding_identity import is_convention, is_duplicate
-from cr_job.domain.review import SEVERITIES, Finding, Suppressed
+from cr_job.domain.review import SEVERITIES, Finding, Source, Suppressed
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.suggestions import with_sound_fixes
+from cr_job.text.wording import Wording
 
 # On a release branch: crashes, data loss, wrong results and security.
 _WORTH_A_LATE_FIX = ("bug", "security", "concurrency", "contract", "business")
@@ -66,12 +67,15 @@ def _for_branch(inputs: ReviewInputs, finding: Finding) -> Finding:
 
 
 def _with_links(inputs: ReviewInputs, finding: Finding) -> Finding:
-    """A team rule links to its file on the target branch."""
-    origin = next((rule.origin for rule in inputs.rules.rules if rule.id == finding.rule_id), "")
-    if not (origin and inputs.change.repository_url):
+    """A team rule links to its file, as it was read, and to the page that explains it."""
+    rule = next((rule for rule in inputs.rules.rules if rule.id == finding.rule_id), None)
+    if rule is None:
         return finding
-    link = {"url": f"{inputs.change.repository_url}/{origin}"}
-    sources = [
-        one.model_copy(update=link) if one.kind == "rule" else one for one in finding.sources
-    ]
+    sources = []
+    for source in finding.sources:
+        is_rule = source.kind == "rule"
+        sources.append(source.model_copy(update={"url": rule.origin_url}) if is_rule else source)
+        if is_rule and rule.url:
+            title = Wording(inputs.config.language)("rule_page")
+            sources.append(Source(kind="rule_page", title=title, url=rule.url))
     return finding.model_copy(update={"sources": sources})

@@ -18,4 +18,5 @@ def scan_secrets(inputs: ReviewInputs, selection: Selection) -> list[Finding]:
         in_outputs = scan_files(outputs, EmptyTree(), EmptyTree(), inputs.config.language)
     selection.files, selection.secrets_only = scan.files[:reviewed], scan.files[reviewed:]
     inputs.secret_values.update(scan.values, in_outputs.values)
-    return [] if RULE_ID in inputs.config.disable_rules else scan.findings + in_outputs.findings
+    is_off = RULE_ID in inputs.config.disable_rules and not inputs.rules.lock_on(RULE_ID)
+    return [] if is_off else scan.findings + in_outputs.findings

@@ -2,20 +2,21 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
 from cr_core.errors import UsageError
 from cr_core.git.repository import Repository
 from cr_core.git.trees import EmptyTree, GitTree, Tree, WorkTree
+from cr_core.policy.layer import Layer
 from cr_core.secrets import REDACTED, redact
 from cr_job.domain.review import Finding, Review
 from cr_job.recheck.notes import ReviewerNote
 from cr_job.recheck.presence import FileVersion, still_at
-from cr_job.rules import load_rules
+from cr_job.rules.load import rules_of
 from cr_job.team.accepted import ACCEPTED_PATH, entry, load_accepted
-from cr_job.team.config import load_config
+from cr_job.team.layers import Refusal, Team
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +30,15 @@ class Checked(NamedTuple):
 
 
 def recheck(
-    review: Review, repository: Repository, notes: Mapping[str, ReviewerNote]
+    review: Review,
+    repository: Repository,
+    notes: Mapping[str, ReviewerNote],
+    layers: Sequence[Layer] = (),
 ) -> list[Checked]:
     tree = WorkTree(repository.root)
     base = _base(review, repository, tree)
-    rules, accepted = load_rules(tree, load_config(tree)), load_accepted(tree)
+    team = Team.merged((*layers, Layer(tree)))
+    rules, accepted = rules_of(team), load_accepted(team)
     source = cache(lambda version, path: FileVersion(version, path, rules))
     by_file = defaultdict(list)
     for finding in (*review.findings, *review.suppressed):
@@ -46,10 +51,16 @@ def recheck(
         line = still_at(finding, others, now, source(base, finding.file))
         place, note = f"{now.path}:{line or finding.line}", notes.get(finding.fingerprint)
         gone, remains = _evidence(finding, now)
+        lock = rules.lock_on(finding.rule_id)
+        listed = [one for one in accepted if one.covers(finding) and finding.detector != "secret"]
+        heeded = [one for one in listed if not (lock and one.level > lock.level)]
         if line is None:
             checked.append(Checked(finding, "fixed", place, gone))
-        elif finding.detector != "secret" and any(item.covers(finding) for item in accepted):
-            checked.append(Checked(finding, "explained", place, f"listed in {ACCEPTED_PATH}"))
+        elif heeded:
+            checked.append(Checked(finding, "explained", place, f"listed in {heeded[0].file}"))
+        elif lock and (listed or (note and note.claim == "rejected")):
+            refusal = Refusal(ACCEPTED_PATH, finding.rule_id or "", lock.file)
+            checked.append(Checked(finding, "open", place, refusal.text(review.language)))
         elif note and note.claim == "rejected":
             reason = redact(note.reason)
             acceptable = "" if finding.detector == "secret" else reason

@@ -21,7 +21,13 @@ Json = dict[str, Any]
 def render(review: Review) -> str:
     say = Wording(review.language)
     names = sorted({check_name(finding) for finding in review.findings})
-    rules = [{"id": name, "shortDescription": _message(name)} for name in names]
+    pages = {
+        check_name(finding): {"helpUri": quote(source.url, safe=":/?#&=%+,;@")}
+        for finding in review.findings
+        for source in finding.sources
+        if source.kind == "rule_page" and source.url
+    }
+    rules = [{"id": n, "shortDescription": _message(n), **pages.get(n, {})} for n in names]
     run = {
         "tool": {"driver": {"name": "cr-job", "rules": rules}},
         "invocations": [_invocation(review)],

@@ -2,10 +2,12 @@
 
 import re
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from cr_core.comments.markers import Severity
+from cr_core.secrets import redact
 from cr_core.text.globs import matches
 from cr_core.text.languages import LANGUAGE_NAMED
 from cr_job.domain.review import Category
@@ -15,6 +17,7 @@ from cr_job.text.code import FileCode
 from cr_job.text.path_kinds import is_test
 from cr_job.text.syntax import EXTENSIONS
 
+MAX_URL_CHARS = 1000
 # The languages that a rule may name, each with the suffixes of the files that can hold it.
 SUFFIXES = EXTENSIONS | {
     "c": (*EXTENSIONS["c"], ".h"),
@@ -60,6 +63,17 @@ def _valid_id(text: str) -> str:
     return text
 
 
+def _web_address(text: str) -> str:
+    parts = urlsplit(url := text.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a whole address that starts with https:// or http://")
+    if len(url) > MAX_URL_CHARS or not url.isprintable() or re.search(r'[\s<>"\\]', url):
+        raise ValueError("give one address, as a browser copies it; write a space as %20")
+    if "@" in parts.netloc or redact(url) != url:
+        raise ValueError("it holds a user name or a secret, and would be posted")
+    return parts.geturl()
+
+
 Text = Annotated[str, BeforeValidator(_in_team_language)]
 # A YAML block ends in a line break that its author does not mean.
 Code = Annotated[str, AfterValidator(lambda text: text.removesuffix("\n"))]
@@ -85,6 +99,8 @@ class RuleDefinition(TeamFile):
     exclude: Globs = Field([])
     skip_tests: bool = False
     exceptions: Text = ""
+    url: Annotated[Text, AfterValidator(_web_address)] = ""  # the page that explains it
+    locked: bool = False
 
     regex: Annotated[Code, Field(min_length=1)] | None = None
     pattern: Words = Field([])
@@ -134,7 +150,8 @@ class RuleDefinition(TeamFile):
 
 
 class Rule(RuleDefinition):
-    origin: str = ""  # its file in the repository, or "" for a pack's rule
+    origin: str = ""  # the name of its file, or "" for a pack's rule
+    origin_url: str | None = None
     pack: str = ""
 
     @classmethod

@@ -25,10 +25,11 @@ class _Mark(NamedTuple):
 
 
 def apply_suppressions(
-    findings: Sequence[Finding], files: Sequence[FileDiff], head: Tree
+    findings: Sequence[Finding], files: Sequence[FileDiff], head: Tree, is_whole_files: bool = False
 ) -> tuple[list[Finding], list[Suppressed], list[str]]:
     """The findings that stand, those that a comment suppresses, and notices for the reader."""
-    new_marks = {(file.path, n): mark for file in files for n, mark in _added_marks(file)}
+    changed = () if is_whole_files else files
+    new_marks = {(file.path, n): mark for file in changed for n, mark in _added_marks(file)}
     notices = [
         f"{path}:{number}: this change adds {_written(mark)} ({mark.reason or 'no reason given'}), "
         "so it is not honoured"

@@ -48,7 +48,7 @@ def working_change(repository: Repository, default_branch: str | None) -> Change
     untracked = repository.paths("ls-files", "-z", "--others", "--exclude-standard")
     new = set(untracked)
     files = [file for file in files if file.path not in new] + [
-        _untracked(repository.root, path) for path in untracked
+        untracked_file(repository.root, path) for path in untracked
     ]
     title, description = _intent(repository, base, head) if head else ("", "")
     tree = WorkTree(repository.root)
@@ -112,7 +112,7 @@ def _branch_name(ref: str) -> str:
     return ref.removeprefix("origin/")
 
 
-def _untracked(root: Path, path: str) -> FileDiff:
+def untracked_file(root: Path, path: str) -> FileDiff:
     """Its lines are read later, but for a binary file, which may be too large to read."""
     file = root / path
     mode = "120000" if file.is_symlink() else "160000" if file.is_dir() else "100644"

@@ -20,10 +20,11 @@ from pydantic import (
 from cr_core.errors import UsageError, explain
 from cr_core.files.io import decode, parse_yaml
 from cr_core.git.trees import Tree
+from cr_core.policy.layer import CONFIG_FILES, OWN_FOLDER, Layer
 from cr_core.text.globs import valid_globs
-from cr_job.domain.options import Depth, FailOn, Options
+from cr_job.domain.options import Depth, FailOn
 
-CONFIG_PATHS = (".review/config.yml", ".review/config.yaml")
+CONFIG_PATHS = tuple(OWN_FOLDER + name for name in CONFIG_FILES)
 
 
 def _split_names(texts: list[str]) -> list[str]:
@@ -55,6 +56,10 @@ def nearest(name: str, known: Collection[str]) -> str:
     return f"did you mean `{close[0]}`?" if close else f"known: {', '.join(sorted(known))}"
 
 
+def _key(name: object) -> str:
+    return str(name).strip().lower().replace("-", "_")
+
+
 class TeamFile(BaseModel):
     """A mapping that people type: case and hyphens in keys do not matter, unknown keys do."""
 
@@ -65,7 +70,7 @@ class TeamFile(BaseModel):
     def _known_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             raise ValueError("expected `name: value` lines")
-        tidy = {str(key).strip().lower().replace("-", "_"): value for key, value in data.items()}
+        tidy = {_key(key): value for key, value in data.items()}
         for key in tidy:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown setting `{key}`; {nearest(key, cls.model_fields)}")
@@ -110,6 +115,21 @@ class Config(TeamFile):
     skip_label: str = Field("skip-review", description="An MR with this label is not reviewed.")
 
 
+class LayerConfig(Config):
+    """One config.yml."""
+
+    locked: Names = []  # settings and ids of rules, which no lower layer may change
+
+    def written(self) -> list[str]:
+        return [name for name in Config.model_fields if name in self.model_fields_set]
+
+    def locked_settings(self) -> list[str]:
+        return [name for name in map(_key, self.locked) if name in Config.model_fields]
+
+    def locked_rules(self) -> list[str]:
+        return [name.lower() for name in self.locked if _key(name) not in Config.model_fields]
+
+
 def commented_defaults() -> str:
     """A config.yml that explains every setting and changes none."""
     blocks = (
@@ -125,18 +145,13 @@ def read_team_file(tree: Tree, path: str) -> str | None:
     return None if content is None else decode(content, path)
 
 
-def load_config(tree: Tree) -> Config:
-    for path in CONFIG_PATHS:
-        if (text := read_team_file(tree, path)) is not None:
+def read_config(layer: Layer) -> tuple[str, LayerConfig]:
+    """With the file's name, whether or not the layer has one."""
+    for path in CONFIG_FILES:
+        if (text := layer.read(path)) is not None:
+            name = layer.name_of(path)
             try:
-                return Config.model_validate(parse_yaml(text, path) or {})
+                return name, LayerConfig.model_validate(parse_yaml(text, name) or {})
             except ValidationError as error:
-                raise UsageError(f"{path}: {explain(error)}") from None
-    return Config()
-
-
-def effective_config(tree: Tree, options: Options) -> Config:
-    """The team's settings, less those that the command line overrides."""
-    flags = {name: getattr(options, name) for name in ("depth", "fail_on", "min_confidence")}
-    overrides = {name: value for name, value in flags.items() if value is not None}
-    return load_config(tree).model_copy(update=overrides)
+                raise UsageError(f"{name}: {explain(error)}") from None
+    return layer.name_of(CONFIG_FILES[0]), LayerConfig()

@@ -1,7 +1,7 @@
 """AGENTS.md, CONTRIBUTING.md and their like: their directives are rules for their own folder."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from cr_core.git.trees import Tree
@@ -13,6 +13,7 @@ from cr_core.secrets import redact
 from cr_core.secrets.files import holds_secrets
 from cr_job.domain.change import Change
 from cr_job.team.config import Config, read_team_file
+from cr_job.team.standards import WrittenFile
 
 
 def read_guidelines(policy: Tree, config: Config, changed: Iterable[str]) -> dict[str, str]:
@@ -31,11 +32,13 @@ def read_guidelines(policy: Tree, config: Config, changed: Iterable[str]) -> dic
     }
 
 
-def background(guidelines: dict[str, str], config: Config, tokens: int) -> list[tuple[str, str]]:
-    """For the finder: the project's own files that fit whole, and are mostly about code."""
+def background(
+    guidelines: dict[str, str], standards: Sequence[WrittenFile], config: Config, tokens: int
+) -> list[tuple[str, str]]:
+    """For the finder: the files that fit whole and are mostly about code, the nearest first."""
     found = []
-    for path in (name for name in config.guidelines if name in guidelines):
-        text = guidelines[path]
+    own = [(name, guidelines[name]) for name in config.guidelines if name in guidelines]
+    for path, text in (*own, *((one.name, one.text) for one in standards if one.text)):
         is_about_code = sum(map(is_about_process, text.split("\n\n"))) <= 1
         if is_about_code and estimate_tokens(text) <= tokens:
             found.append((path, text))

@@ -75,6 +75,24 @@ PHRASES = {
         "{n} written rule{s} did not fit and went unchecked, from: {sources}",
         "有 {n} 条书面规则因篇幅所限未检查，来自：{sources}",
     ),
+    "rule_page": ("about this rule", "规则说明"),
+    "locked": (
+        "{where} cannot change `{name}`, which is locked by {by}",
+        "{where} 不能更改 `{name}`：它已被 {by} 锁定",
+    ),
+    "locked.skipping": ("skipping {path}", "跳过 {path}"),
+    "locked.label": (
+        "the label `{name}` does not skip this review, since {by} locks a rule or the gate",
+        "标签 `{name}` 不能跳过本次评审：{by} 锁定了规则或门禁",
+    ),
+    "locked.unjudged": (
+        "the locked rule `{name}` needs a model, so it was not checked",
+        "锁定的规则 `{name}` 需要模型，因此未检查",
+    ),
+    "file.locked": (
+        "it is excluded, but a locked rule needs it reviewed",
+        "它已被排除，但锁定的规则要求评审它",
+    ),
     "note": ("note", "提示"),
     "more": ("and {n} more", "另有 {n} 个"),
     # Notes on a merge request

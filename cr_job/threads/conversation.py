@@ -15,7 +15,7 @@ from cr_job.domain.options import Options
 from cr_job.domain.question import Answer, Deliver, Question, Turn
 from cr_job.domain.review import Finding, Review
 from cr_job.engine.background import BackgroundThread
-from cr_job.team.config import effective_config
+from cr_job.team.layers import Team
 from cr_job.text.wording import Wording
 from cr_job.threads import answers, comments
 from cr_job.threads.dismissals import findings_by_thread, with_dismissals
@@ -137,8 +137,7 @@ class Conversation:
 
     @cached_property
     def _say(self) -> Wording:
-        policy = self._forge.change_outline().policy
-        return Wording(effective_config(policy, self._reviewer.options).language)
+        return Wording(Team.of(self._forge.change_outline()).config.language)
 
     def _waiting(self, existing: ExistingThreads) -> list[Request]:
         self._delete_doubles(existing)

@@ -43,6 +43,9 @@ class Forge(Protocol):
     max_note_bytes: int  # by default; the server's own limit may be lower
     patience: Patience  # for `create_thread`, `create_note` and `reply`, which are sent only once
 
+    def policy_revision(self) -> str:
+        """Of CR_POLICY, or "" without one. It is read once, so one run sees one revision."""
+
     def change_outline(self) -> Change:
         """The change without its files, which a skipped merge request does not need."""
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import uuid
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
 from cr_core.errors import ForgeError
@@ -16,7 +16,8 @@ from cr_job.domain.review import Finding, Review, Step
 from cr_job.domain.review_state import CarriedFinding, ReviewState, StateSoFar
 from cr_job.engine.background import BackgroundThread
 from cr_job.engine.new_review import new_review, now
-from cr_job.team.config import Config, effective_config
+from cr_job.team.config import Config
+from cr_job.team.layers import Team
 from cr_job.threads import comments
 from cr_job.threads.conversation import Answerer, Conversation
 from cr_job.threads.dismissals import with_dismissals
@@ -33,6 +34,7 @@ from cr_job.threads.reconcile import (
     with_history,
     with_threads,
 )
+from cr_job.threads.skipping import Skipping, skipping
 
 log = logging.getLogger(__name__)
 
@@ -117,25 +119,33 @@ class _SyncRun:
     ) -> None:
         self._forge, self._reviewer, self._options = forge, reviewer, reviewer.options
         self._post, self._worker, self._conversation = post, worker, conversation
+        self._skipping = Skipping()
+
+    @cached_property
+    def _inputs(self) -> str:
         # The three commits fix the diff, the code around it, and the team's rules and settings.
-        version = forge.version
+        version, policy = self._forge.version, self._forge.policy_revision()
         commits = version.base_sha, version.target_sha, version.head_sha
-        self._inputs = digest(*commits, version.target_branch, reviewer.setup_hash())
+        groups = version.url if policy else ""  # a project that is moved gets other layers
+        return digest(*commits, version.target_branch, self._reviewer.setup_hash(), policy, groups)
 
     async def review(self, existing: ExistingThreads, may_skip: bool) -> SyncResult:
         forge, reviewer, worker = self._forge, self._reviewer, self._worker
         is_requested = bool(self._conversation.review_requests)
         async with reading_time(self._options):
-            is_current = await _is_current(self.stored_review(existing.ledger), existing, reviewer)
+            stored = await worker.run(lambda: self.stored_review(existing.ledger))
+            is_current = await _is_current(stored, existing, reviewer)
         may_replay = is_current and not is_requested
         if may_replay and (replayed := await worker.run(lambda: self.replay(existing))):
             return replayed
 
         async with reading_time(self._options):
             outline = await worker.run(forge.change_outline)
-            config = await worker.run(lambda: effective_config(outline.policy, reviewer.options))
-            may_skip = may_skip and not is_requested
-            if may_skip and (reason := await worker.run(lambda: _reason_to_skip(forge, config))):
+            team = await worker.run(lambda: Team.of(outline, reviewer.options))
+            config = team.config
+            if may_skip and not is_requested:
+                self._skipping = await worker.run(lambda: skipping(forge, team))
+            if reason := self._skipping.reason:
                 steps = [Step(name="select", status="skipped", cause=reason)]
                 return SyncResult(
                     new_review(outline, config, reviewer.options, steps, notices=[reason])
@@ -213,6 +223,8 @@ class _SyncRun:
     ) -> SyncResult:
         """Posts a new review. People and other jobs may have written while it was made."""
         forge = self._forge
+        if refusal := self._skipping.refusal:
+            review = review.model_copy(update={"notices": [refusal, *review.notices]})
         try:
             if forge.has_moved():
                 return SyncResult(review.failed("publish", SUPERSEDED))
@@ -223,7 +235,7 @@ class _SyncRun:
         earlier = existing.ledger or Ledger()
         review = with_history(with_duplicates_restored(review, existing), earlier.review, existing)
         ledger = Ledger(
-            inputs=self._inputs,
+            inputs="" if refusal else self._inputs,  # that notice must go when the label does
             skip_label=config.skip_label,
             max_comments=config.max_comments,
             max_convention_comments=config.max_convention_comments,
@@ -276,21 +288,6 @@ def _newly_gating(review: Review, earlier: Review | None) -> set[str]:
     """They need a thread to be dismissed in, even if none could be had for them before."""
     before = earlier.gating if earlier else review.gating
     return {one.fingerprint for one in review.gating} - {one.fingerprint for one in before}
-
-
-def _reason_to_skip(forge: Forge, config: Config) -> str | None:
-    """Neither a draft nor the author's own label is a way around a gate."""
-    version, has_gate = forge.version, config.fail_on != "never"
-    if version.has_label(config.skip_label):
-        who = forge.who_labelled(config.skip_label) if has_gate else None
-        if not has_gate or (
-            who and who not in (version.author, forge.bot) and forge.is_member(who)
-        ):
-            return f"not reviewed: the merge request has the label {config.skip_label}"
-        log.info("the skip label counts only if a member other than the author adds it")
-    if version.is_draft and not (config.review_drafts or has_gate):
-        return "not reviewed: this is a draft; once it is ready, push or run the job again"
-    return None
 
 
 def _earlier_state(existing: ExistingThreads) -> ReviewState:

@@ -78,7 +78,7 @@ class Prompts:
             "language": self._language,
             "most_needs": MOST_NEEDS,
             "description": shorten(config.description.strip(), budget.share(300)),
-            "guidelines": background(inputs.guidelines, config, budget.share(600)),
+            "guidelines": background(inputs.guidelines, inputs.written, config, budget.share(600)),
             "accepted": within(budget.share(400), (one.text for one in accepted if not one.path)),
             "rules": common_rules,
         }

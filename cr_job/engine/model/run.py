@@ -251,4 +251,5 @@ def _reviewer(
         models, prompt_version(), inputs.rules.digest, config.depth, config.language,
         config.description, inputs.accepted, inputs.guidelines, specs, knowledge,
         inputs.options.thinking, *client.extra_body.items(),
+        *(file.digest for file in inputs.written),
     )  # fmt: skip

@@ -1,10 +1,10 @@
 """Which files are reviewed, riskiest first, and why each of the others is not."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from cr_core.git.diff import FileDiff
 from cr_core.secrets.files import holds_secrets
-from cr_core.text.globs import matches
 from cr_job.domain.change import Change
 from cr_job.engine.select.limits import MAX_LINE_CHARS, check_file_count, check_line_count
 from cr_job.engine.select.notebooks import NO_CELL_CHANGED, Notebooks
@@ -29,10 +29,13 @@ class Selection:
 class Selector:
     """Its `change` reads notebooks as cells, and after `select` has each file's true lines."""
 
-    def __init__(self, change: Change, config: Config) -> None:
+    def __init__(
+        self, change: Change, config: Config, is_required: Callable[[str], bool] | None = None
+    ) -> None:
+        """A file that `is_required`, by a locked rule, is reviewed whatever would skip it."""
         self._raw, self._config, self.notebooks = change, config, Notebooks(change)
         self.change = replace(change, base=self.notebooks.base, head=self.notebooks.head)
-        self._reasons = SkipReasons(change, config)
+        self._reasons = SkipReasons(change, config, is_required)
         self._reviewed: set[str] = set()
 
     def readable(self, path: str) -> bool:
@@ -69,7 +72,7 @@ class Selector:
         return selection
 
     def _is_excluded(self, file: FileDiff) -> bool:
-        return all(matches(self._config.exclude, path) for path in {file.path, file.old_path})
+        return all(map(self._reasons.is_excluded, {file.path, file.old_path}))
 
     def _whole_if_unseen(self, file: FileDiff) -> FileDiff:
         """A file that leaves a skipped place, or becomes code, is new to the review: all of it."""
@@ -118,12 +121,14 @@ class Selector:
         return None
 
     def _notice(self, file: FileDiff, reason: str | None) -> str | None:
-        if reason == EXCLUDED and _is_unread(file):
+        if reason and reason.startswith(EXCLUDED) and _is_unread(file):
             return "file.unscanned"
         if file.status == "renamed" and self._reasons.by_path(file.path):
             return None if self._reasons.by_path(file.old_path) else "file.moved"
         if reason or not file.hunks:
             return None
+        if self._reasons.is_overruled(file.path):
+            return "file.locked"
         if link_kind(file):
             return "file.linked"
         is_newly_marked = self._reasons.has_mark(file) and not self._reasons.had_mark(file)

@@ -1,6 +1,7 @@
 """Why a file is not reviewed. Every reason needs evidence that the change did not bring along."""
 
 import re
+from collections.abc import Callable
 
 from cr_core.git.attributes import Attributes
 from cr_core.git.diff import FileDiff
@@ -35,15 +36,31 @@ _LFS_POINTER = re.compile(
 
 
 class SkipReasons:
-    def __init__(self, change: Change, config: Config) -> None:
+    def __init__(
+        self, change: Change, config: Config, is_required: Callable[[str], bool] | None
+    ) -> None:
         self._change, self._config = change, config
+        self._requires, self._changed = is_required, {file.path for file in change.files}
         names = [name for names in _ATTRIBUTES.values() for name in names]
         self._attributes = Attributes(change.policy, names)
         # A secret file stays one under any name that this change gives it.
         self._renamed_secrets = {f.path for f in change.files if holds_secrets(f.old_path)}
 
     def is_hidden(self, path: str) -> bool:
-        return self._is_secret(path) or matches(self._config.exclude, path)
+        return self._is_secret(path) or self.is_excluded(path)
+
+    def is_excluded(self, path: str) -> bool:
+        return matches(self._config.exclude, path) and not self._is_required(path)
+
+    def is_overruled(self, path: str) -> bool:
+        """Whether `exclude` names it in vain."""
+        return matches(self._config.exclude, path) and self._is_required(path)
+
+    def _is_required(self, path: str) -> bool:
+        return bool(self._requires and path in self._changed and self._requires(path))
+
+    def _is_included(self, path: str) -> bool:
+        return matches(self._config.include, path) or self._is_required(path)
 
     def _is_secret(self, path: str) -> bool:
         return path in self._renamed_secrets or holds_secrets(path)
@@ -51,9 +68,9 @@ class SkipReasons:
     def by_path(self, path: str) -> str | None:
         if self._is_secret(path):
             return SECRET
-        if matches(self._config.exclude, path):
-            return EXCLUDED
-        if matches(self._config.include, path):
+        if self.is_excluded(path):
+            return f"{EXCLUDED} or the policy" if self._change.layers else EXCLUDED
+        if self._is_included(path):
             return None
         if self._is_marked(path, "generated") or self._is_marked(path, "vendored"):
             return _MARKED
@@ -91,13 +108,15 @@ class SkipReasons:
             return "deleted"
         if not file.hunks:
             return "renamed without changes" if file.status == "renamed" else "no lines changed"
-        if matches(self._config.include, file.path):
+        if self._is_included(file.path):
             return None
         if self._is_marked(file.path, "generated") is False or not self.had_mark(file):
             return None
         return "generated" if file.status == "deleted" or self.has_mark(file) else None
 
     def had_mark(self, file: FileDiff) -> bool:
+        if self._change.is_whole_files:
+            return self.has_mark(file)
         old = "" if file.status == "added" else self._change.base.read(file.old_path)
         top = (x.text for x in file.lines() if x.sign != "+" and x.old <= _HEADER_LINES)
         return _is_generated("\n".join(top) if old is None else old)

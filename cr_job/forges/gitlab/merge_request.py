@@ -13,10 +13,12 @@ from cr_core.git.diff import FileDiff, Line
 from cr_core.git.repository import Repository
 from cr_core.gitlab.client import MAINTAINER, TOKEN_HELP, GitLab, project_route
 from cr_core.gitlab.discussions import all_thumbs_down, read_user, rest_thread, with_reactions
+from cr_core.policy.source import Policy, current_policy, layers_of
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import ApiTree, trees_of, with_files
 from cr_job.forges.gitlab.diffs import latest_diffs
 from cr_job.forges.gitlab.token import POSTING_SCOPES, token_details
+from cr_job.forges.gitlab.urls import project_of
 from cr_job.text.markdown import fenced
 from cr_job.threads.forge import Push, Version
 
@@ -72,6 +74,13 @@ class MergeRequest:
             head_sha=self._refs["head_sha"],
         )
 
+    def policy_revision(self) -> str:
+        return self._policy.revision if self._policy else ""
+
+    @cached_property
+    def _policy(self) -> Policy | None:
+        return current_policy(self._gitlab.settings, self._gitlab)
+
     def change_outline(self) -> Change:
         return self._outline
 
@@ -91,6 +100,8 @@ class MergeRequest:
             head_sha=version.head_sha,
             url=version.url,
             repository_url=f"{version.url.rpartition('/-/')[0]}/-/blob/{version.target_sha}",
+            # GitLab says which group it is in, not a flag or a variable that the project can set.
+            layers=layers_of(self._policy, project_of(version.url, self._gitlab.url)),
         )
 
     def change(self) -> Change:

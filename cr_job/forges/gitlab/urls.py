@@ -1,7 +1,7 @@
 """The addresses of GitLab's pages."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from cr_core.errors import UsageError
 
@@ -14,3 +14,9 @@ def parse_url(url: str, server: str) -> tuple[str, int]:
     if not match:
         raise UsageError(f"{url} is not like {server}/group/project/-/merge_requests/1")
     return unquote(match[1]), int(match[2])
+
+
+def project_of(page: str, server: str) -> str:
+    """The project of a page that GitLab named. It may call itself by another host name."""
+    path = urlsplit(page).path.removeprefix(urlsplit(server).path)
+    return unquote(path.partition("/-/")[0]).strip("/")

@@ -2,8 +2,9 @@ import pytest
 
 from cr_core.errors import UsageError
 from cr_core.git.trees import WorkTree
+from cr_core.policy.layer import Layer
 from cr_core.text.globs import matches
-from cr_job.team.config import load_config
+from cr_job.team.config import read_config
 
 
 @pytest.fixture
@@ -11,7 +12,7 @@ def config(tmp_path):
     def load(text):
         (tmp_path / ".review").mkdir(exist_ok=True)
         (tmp_path / ".review/config.yml").write_text(text)
-        return load_config(WorkTree(tmp_path))
+        return read_config(Layer(WorkTree(tmp_path)))[1]
 
     return load
 

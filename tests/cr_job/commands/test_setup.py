@@ -4,16 +4,18 @@ import re
 from datetime import date, timedelta
 
 from cr_core.git.trees import WorkTree
-from cr_job.team.config import Config, load_config
+from cr_core.policy.layer import Layer
+from cr_job.team.config import Config
+from cr_job.team.layers import Team
 from tests.servers.gitlab import GUEST
 
 
 def test_init_writes_the_defaults_and_never_overwrites(cli, shop):
     assert "component: " in cli("cr-job", "init", cwd=shop.path).stdout
     path = shop.path / ".review/config.yml"
-    assert load_config(WorkTree(shop.path)) == Config()
+    assert Team.merged([Layer(WorkTree(shop.path))]).config == Config()
     path.write_text(uncommented := re.sub(r"(?m)^# (?=[a-z_]+: )", "", path.read_text()))
-    config = load_config(WorkTree(shop.path))
+    config = Team.merged([Layer(WorkTree(shop.path))]).config
     assert config.model_dump() == Config().model_dump()
     assert config.model_fields_set == set(Config.model_fields)
     cli("cr-job", "init", cwd=shop.path)
