@@ -6,6 +6,7 @@ from itertools import islice
 
 from cr_job.context import flow
 from cr_job.context.source_file import SourceFile
+from cr_job.text.components import is_component
 
 MOST_OCCURRENCES = 50  # of one name in one file
 LONGEST_WHOLE_IMPORT = 4  # lines
@@ -32,7 +33,10 @@ def declaration(source: SourceFile, name: str) -> int | None:
     """The first line that declares the name outside any function, or as a constructor's field."""
     for offset in islice(source.occurrences(name), MOST_OCCURRENCES):
         line = source.line_of(offset)
-        if source.is_code(line) and declares(source.line(line), name):
+        # A component's script may be indented as a whole.
+        is_script = is_component(source.path) and source.is_parsed(offset)
+        texts = {source.line(line), source.line(line).lstrip() if is_script else source.line(line)}
+        if source.is_code(line) and any(declares(text, name) for text in texts):
             holder = source.function_at(line)
             if not holder or (holder.is_constructor and source.text[offset - 1] == "."):
                 return line

@@ -1,6 +1,7 @@
 """The unchanged lines of a changed file that are shown together with its diff."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from cr_core.git.diff import FileDiff
 from cr_core.llm.prompt import estimate_tokens
@@ -13,6 +14,7 @@ from cr_job.context.mappers import edited_elements
 from cr_job.context.names import MOST_NAMES, names_on
 from cr_job.context.source_file import SourceFile
 from cr_job.domain.review import Snippet
+from cr_job.text.notebooks import CELL_MARK, is_notebook
 from cr_job.text.path_kinds import is_test, risk
 
 # The most tokens that each may add to the diff.
@@ -70,9 +72,9 @@ def in_place(files: Sequence[ChangedFile], tokens: int) -> list[Snippet]:
         if not chosen.take(source, _whole(source, function))
     ]
     for file, source in code:
-        for element in edited_elements(file, source):
-            chosen.take(source, element.lines[:1])
-            chosen.take(source, element.lines)
+        for block in (*(x.lines for x in edited_elements(file, source)), *_cells(file, source)):
+            chosen.take(source, block[:1])
+            chosen.take(source, block)
     for source, function, lines in too_long:
         _take_margins(chosen, source, function, lines, MARGINS[0])
         _take_guards(chosen, source, function, lines)
@@ -100,6 +102,14 @@ def _changed_functions(
         for function, lines in changed_lines(file, source).items()
     ]
     return sorted(found, key=lambda one: one[1].last - one[1].first)
+
+
+def _cells(file: FileDiff, source: SourceFile) -> list[range]:
+    """The changed ones, if it is a notebook."""
+    marks = CELL_MARK.finditer(source.text) if is_notebook(file.path) else ()
+    starts = [*(source.line_of(mark.start()) for mark in marks), source.length + 1]
+    changed = {line.new for line in file.lines() if line.sign != " "}
+    return [range(a, b) for a, b in pairwise(starts) if not changed.isdisjoint(range(a + 1, b))]
 
 
 def _whole(source: SourceFile, definition: Definition) -> range:

@@ -14,11 +14,13 @@ from cr_job.context.in_place import in_place
 from cr_job.context.links import MapperLinks
 from cr_job.context.mappers import JVM_LANGUAGES, Mappers, changed_elements
 from cr_job.context.names import OutsideNames
+from cr_job.context.props import take_props
 from cr_job.context.references import Reference, calls_on
 from cr_job.context.resolve import Symbol
 from cr_job.context.search import NameIndex
 from cr_job.context.source_file import SourceFiles
 from cr_job.domain.review import Snippet
+from cr_job.text.components import is_component
 from cr_job.text.path_kinds import is_test
 
 MOST_REDEFINED = 40
@@ -99,6 +101,9 @@ class UnitContext:
             if use and (one.kind is Kind.RESULT or use.arguments != 0):
                 _take_call(out, one.target, use, _LONGEST_CALL, with_result=True)
         self._take_callees(out, graph, tokens // 6)
+        for file, source in self._code:
+            if is_component(file.path) and out.left > tokens // 4:
+                take_props(out, _DECLARATION, file, source, self._head, tokens // 8)
         if index:
             self._take_declarations(out, index, tokens // 10)
         for _ in range(CALLERS_PER_SIGNATURE - 1):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from cr_core.errors import Error
 from cr_core.llm.client import ModelClient
@@ -44,8 +45,9 @@ async def answer_questions(
 
             async def answer(question: Question) -> None:
                 outcome: Answer | Error
+                line = inputs.selector.notebooks.row_at(question.path, question.line)
                 try:
-                    outcome = await answerer.answer(question)
+                    outcome = await answerer.answer(replace(question, line=line))
                 except Error as error:
                     outcome = error
                 await deliver(question, outcome)

@@ -17,6 +17,7 @@ from cr_job.rules.passages import Match, Passage, bare, hunk_passages, passages,
 from cr_job.rules.rule import Rule
 from cr_job.rules.search_process import SearchProcess
 from cr_job.text.code import code_in
+from cr_job.text.notebooks import is_notebook
 from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count
 
 _MINIFIED_CHARS = 1000
@@ -49,8 +50,11 @@ class _Subject:
     @cached_property
     def handwritten(self) -> "_Subject":
         """Without very long lines, which are minified code or data. Packs skip those."""
+        has_prose = is_notebook(self.file.path)  # where a paragraph is one long comment
         short = {
-            n: line for n, line in self.added.items() if len(line.text.strip()) <= _MINIFIED_CHARS
+            n: line
+            for n, line in self.added.items()
+            if len(line.text.strip()) <= _MINIFIED_CHARS or (has_prose and line.text[:2] == "# ")
         }
         return self if len(short) == len(self.added) else _Subject(self.file, self.head, short)
 

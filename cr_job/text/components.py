@@ -5,21 +5,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 SUFFIXES = (".vue", ".svelte")
-_ATTRIBUTES = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*+"""  # a quoted value may hold < and >
+_ATTRIBUTES = r"""(?:=\s*"[^"]*"|=\s*'[^']*'|=>|[^<>])*+"""  # a value may hold < and >
 # Comments and other tags are matched only to pass over any `<script` in them.
 _PART = re.compile(
     r"(?P<comment><!--.*?(?:-->|\Z))"
     rf"|(?<![\"'`])<(?P<tag>script|style)(?=[\s>])(?P<attributes>{_ATTRIBUTES})(?<!/)>"
     r"(?P<body>.*?)(?:</(?P=tag)\s*>|\Z)"
-    rf"|<[A-Za-z]{_ATTRIBUTES}",
+    rf"|<(?P<element>[A-Za-z][\w-]*){_ATTRIBUTES}",
     re.DOTALL,
 )
-_LANG = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:text/|application/)?([\w+-]+)""")
-_LANGUAGES = {
-    **dict.fromkeys(("js", "jsx", "javascript", "module", "babel"), "javascript"),
-    **dict.fromkeys(("ts", "typescript"), "typescript"),
-    "tsx": "tsx",
-}
+_KIND = re.compile(r"""\s(?:lang|type)\s*=\s*["']?([^\s"']+)""")
+_OTHER_KIND = re.compile(r"json|template|html|coffee|importmap|shader")
+_LANGUAGES = {"ts": "typescript", "typescript": "typescript", "tsx": "tsx"}
 _MARKUP_LINE = re.compile(r"^\ufeff?[ \t]*<[/!A-Za-z]", re.MULTILINE)
 _VUE_EXPRESSION = re.compile(
     r"""\{\{(.{0,2000}?)\}\}|[\s(](?:v-|[:@#])[\w:.\[\]-]{1,100}\s*=\s*(?:"([^"]*)"|'([^']*)')"""
@@ -49,15 +46,22 @@ def scripts(text: str) -> list[Script]:
     found = []
     for part in _PART.finditer(text):
         if part["tag"] == "script":
-            named = _LANG.search(part["attributes"])
-            if language := _LANGUAGES.get(named[1].lower() if named else "js"):
-                found.append(Script(part.span("body"), language))
+            kinds = " ".join(_KIND.findall(part["attributes"])).lower()
+            named = filter(None, map(_LANGUAGES.get, re.findall(r"\w+", kinds)))
+            if not _OTHER_KIND.search(kinds):
+                found.append(Script(part.span("body"), next(named, "javascript")))
     markup = _MARKUP_LINE.search(text)
     if not (markup or found):
         return [Script((0, len(text)), None)]
     if markup and markup.start() == text.find("</script") and "<script" not in text[: markup.end()]:
         return [Script((0, markup.start()), None), *found]
     return found
+
+
+def component_tags(text: str) -> Iterator[tuple[str, Span]]:
+    """HTML's own tags have neither a capital nor a hyphen."""
+    tags = ((part["element"], part.span()) for part in _PART.finditer(text) if part["element"])
+    return ((name, span) for name, span in tags if "-" in name or not name.islower())
 
 
 def expressions(path: str, text: str) -> Iterator[Span]:

@@ -87,6 +87,14 @@ class Notebooks:
         }
         return finding.model_copy(update=fields)
 
+    def row_at(self, path: str | None, line: int | None) -> int | None:
+        """The row of the cells that is nearest to a line of the JSON. Other files' lines stay."""
+        notebook = self._versions.get((path or "", "new"))
+        if not (notebook and line):
+            return line
+        rows = range(1, len(notebook.cells) + 1)
+        return min(rows, key=lambda row: abs(notebook.line_of(row) - line), default=None)
+
     def with_file_line(self, text: str) -> str:
         """For a message or a notice that starts with `path:line`."""
         place = _PLACE.match(text)

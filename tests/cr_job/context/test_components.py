@@ -63,3 +63,28 @@ def test_a_mixin_is_called_by_the_components_that_import_it(repo):
     }
     shown = surroundings(changed(repo, files, "(page)", "(page, size)")).related
     assert [one.file for one in shown] == ["A.vue"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "props", "tag"),
+    [
+        ("vue", "const props = defineProps<{\n  userId: number\n}>()", '<user-card\n:id="1" />'),
+        ("vue", "export default {\n  props: {\n    userId: Number\n  }\n}", '<UserCard :id="1" />'),
+        ("svelte", "\tlet { userId } = $props()", "<UserCard on={() => go()}\nid={1} />"),
+        ("svelte", "\texport let userId", "<UserCard id={1} />"),
+    ],
+)
+def test_props_and_the_tags_that_set_them_show_each_other(repo, suffix, props, tag):
+    page = "<script>\nimport UserCard from '{}'\n</script>\n{}\n"
+    child = {f"src/ui/UserCard.{suffix}": f'<script lang="ts">\n{props}\n</script>\n'}
+    parent = {f"src/pages/A.{suffix}": page.format(f"@/ui/UserCard.{suffix}", tag)}
+    namesake = {f"src/pages/B.{suffix}": page.format("a-library", tag)}
+    shown = context(changed(repo, child | parent | namesake, "userId", "ownerId"))
+    assert labelled(shown, "uses UserCard") == [(*parent, tag)]
+    shown = context(changed(repo, parent | child, "1", "2"))
+    assert "userId" in labelled(shown, "declares UserCard")[0][1]
+
+
+def test_the_template_gets_the_declarations_of_an_indented_script(repo):
+    text = f"<script>\n\tlet unitPrice = 5\n</script>\n{GAP}<p>{{total}}</p>\n"
+    assert "unitPrice = 5" in code(context(changed(repo, {"A.svelte": text}, "total", "unitPrice")))

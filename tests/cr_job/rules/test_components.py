@@ -22,6 +22,7 @@ MAPPER = '<?xml version="1.0"?>\n<mapper namespace="a.B">\n<select id="f">\n{}\n
     "script",
     [
         "<script>\n{}\n</script>",
+        '<script type="text/ecmascript-6">\n{}\n</script>',
         '<script setup lang="ts" generic="T extends A<B>">\nconst a = <T>b\n{}\n</script>',
         "<script\n  lang='tsx'>\nconst a = (b: B) => <i>it's</i>\n{}\n</script>",
         '<script lang="ts">\nexport default 1\n</script>\n<script setup>\n{}\n</script>',
