@@ -55,11 +55,13 @@ class BareRepository(Repository):
         if strange := [sha for sha in shas if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", sha)]:
             raise GitError(f"{strange[0]!r} is not a commit's id")
         if missing := sorted(set(shas) - set(self.commits())):
+            before = self._files()
+            self.unseal()  # if this process is killed, its git may go on writing here
             try:
                 self._fetch(missing, source, max_bytes)
             except GitError:
-                if not self.is_intact():
-                    self.unseal()  # the size that it records is no longer true
+                if self._files() == before:
+                    self._seal()
                 raise
         for sha in shas:
             (self.root / _KEPT / sha).touch()
@@ -77,9 +79,7 @@ class BareRepository(Repository):
         return sum(size for _, size, _ in self._files())
 
     def is_intact(self) -> bool:
-        files = self._files()
-        is_locked = any(name.endswith(".lock") for name, _, _ in files)
-        return not is_locked and self._read_seal()[:1] == [digest(*files)]
+        return self._read_seal()[:1] == [digest(*self._files())]
 
     def last_sealed(self) -> tuple[int, int] | None:
         """When, in nanoseconds, and its size then. Much quicker than measuring it."""

@@ -159,7 +159,7 @@ class Mirrors:
             ):
                 if mirror.last_sealed() == seals[mirror]:
                     mirror.unseal()
-                    shutil.rmtree(mirror.root)
+                    shutil.rmtree(mirror.root, ignore_errors=True)  # the next call tries again
                     total -= size
 
 

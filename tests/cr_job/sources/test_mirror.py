@@ -144,7 +144,8 @@ with mirrors.using({mr.project.id}, "{mr.project.path}") as repository:
     with subprocess.Popen([sys.executable, "-c", code]) as process:
         assert asked.wait(30)
         process.kill()
-    assert read(mirrors, mr) == "x = 2\n"
+    (abandoned,) = folders(mirrors)  # its git lives on, and may yet write there
+    assert read(mirrors, mr) == "x = 2\n" and not abandoned.exists()
     killed.set()
 
 
@@ -153,6 +154,17 @@ def test_a_stalled_fetch_is_given_up(gitlab, mr, make):
     with pytest.raises(GitError, match="got nothing for"):
         read(make(gitlab_timeout=0.3), mr)
     assert read(make(), mr) == "x = 2\n"
+
+
+def test_a_refused_fetch_keeps_what_is_there(gitlab, mr, make):
+    mirrors = make()
+    read(mirrors, mr)
+    kept = folders(mirrors)
+    mr.push({"a.py": "x = 3\n"})
+    gitlab.inject("403", GIT)
+    with pytest.raises(GitError, match="403"):
+        read(mirrors, mr)
+    assert read(mirrors, mr) == "x = 3\n" and folders(mirrors) == kept
 
 
 def test_a_refused_token_is_explained(gitlab, mr, make):
