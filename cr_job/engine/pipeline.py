@@ -15,7 +15,7 @@ from cr_job.domain.hunks import keyed_hunks
 from cr_job.domain.options import Options
 from cr_job.domain.review import FileResult, Finding, Review, Source
 from cr_job.domain.review_state import CarriedFinding, ReviewState, StateSoFar
-from cr_job.domain.steps import OUT_OF_TIME, Steps
+from cr_job.domain.steps import FETCH_STEP, OUT_OF_TIME, Steps
 from cr_job.engine import conventions
 from cr_job.engine.background import BackgroundThread
 from cr_job.engine.filters import dismissal_in, precedents_of
@@ -203,8 +203,12 @@ class _ReviewRun:
         if unverified := next((one for one in findings if one.verdict == "unverified"), None):
             place = f"{unverified.file}:{unverified.line}"
             inputs.steps.fail_if_none_has("verify", f"the finding at {place} was not verified")
+        say = Wording(inputs.config.language)
+        if cause := inputs.change.head.fetch_failure:
+            inputs.steps.note(FETCH_STEP, "degraded", cause)
+            notices.append(say("not_fetched"))
         if state.unchecked:
-            say, sources = Wording(inputs.config.language), dict.fromkeys(state.unchecked.values())
+            sources = dict.fromkeys(state.unchecked.values())
             notices.append(
                 say("unchecked_rules", n=len(state.unchecked), sources=", ".join(sources))
             )

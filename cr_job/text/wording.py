@@ -71,6 +71,18 @@ PHRASES = {
         "this change marks it as generated, so it is still reviewed",
         "生成文件的标记由此变更添加，因此仍然评审",
     ),
+    "not_fetched": (
+        "The repository could not be fetched, so files were read through GitLab's API and callers "
+        "were not searched. The first run that can fetch it reviews everything again.",
+        "无法拉取仓库，因此改用 GitLab API 读取文件，未搜索调用方。"
+        "恢复拉取后的首次运行会重新评审全部变更。",
+    ),
+    "service.gate": (
+        "the service reviewed without this job's gate, and so cannot show that it is passed; "
+        "set fail_on: {level} in .review/config.yml",
+        "服务评审时未采用此作业的门禁，无法确认已通过；"
+        "请在 .review/config.yml 中设置 fail_on: {level}",
+    ),
     "unchecked_rules": (
         "{n} written rule{s} did not fit and went unchecked, from: {sources}",
         "有 {n} 条书面规则因篇幅所限未检查，来自：{sources}",

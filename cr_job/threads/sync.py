@@ -14,6 +14,7 @@ from cr_core.llm.usage import Usage
 from cr_job.domain.change import Change
 from cr_job.domain.review import Finding, Review, Step
 from cr_job.domain.review_state import CarriedFinding, ReviewState, StateSoFar
+from cr_job.domain.steps import FETCH_STEP
 from cr_job.engine.background import BackgroundThread
 from cr_job.engine.new_review import new_review, now
 from cr_job.team.config import Config
@@ -195,6 +196,8 @@ class _SyncRun:
     def stored_review(self, ledger: Ledger | None) -> Review | None:
         """The ledger's review, if it is complete and was made from the same inputs."""
         if self._options.full or not (ledger and ledger.review and ledger.inputs == self._inputs):
+            return None
+        if any(step.name == FETCH_STEP for step in ledger.review.steps):  # it may work now
             return None
         is_labelled = self._forge.version.has_label(ledger.skip_label)
         return ledger.review if ledger.review.status == "complete" and not is_labelled else None

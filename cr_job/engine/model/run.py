@@ -252,4 +252,6 @@ def _reviewer(
         config.description, inputs.accepted, inputs.guidelines, specs, knowledge,
         inputs.options.thinking, *client.extra_body.items(),
         *(file.digest for file in inputs.written),
+        # What was reviewed with no search of the code is reviewed again once there can be one.
+        *(["not fetched"] if inputs.change.head.fetch_failure else []),
     )  # fmt: skip
