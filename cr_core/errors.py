@@ -41,6 +41,10 @@ class UsageError(Error):
     exit_code = ExitCode.USAGE
 
 
+class TokenError(UsageError):
+    """GitLab refused the token."""
+
+
 class GitError(Error):
     pass
 

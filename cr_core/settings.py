@@ -1,6 +1,7 @@
 """Operator settings: the only place that reads the environment."""
 
 import json
+import re
 import ssl
 import time
 from contextlib import suppress
@@ -69,6 +70,8 @@ def _is_this_machine(host: str) -> bool:
 
 
 Url = Annotated[str, AfterValidator(_http_url)]
+# People copy the address of one of its routes.
+ServiceUrl = Annotated[Url, AfterValidator(lambda url: re.sub("/(hook|api/review)$", "", url))]
 GitLabUrl = Annotated[Url, AfterValidator(lambda url: url.removesuffix("/api/v4"))]
 Credential = Annotated[Annotated[str, AfterValidator(_credential)] | None, Field(repr=False)]
 
@@ -134,6 +137,7 @@ class Settings(BaseSettings):
     kb_shared: str = ""  # read by knowledge/sharing.py
     kb_snapshots: bool | None = None  # unset: only a local review looks for one
     policy: str | None = None
+    service_url: ServiceUrl | None = None
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     webhook_url: Credential = None
     webhook_secret: Credential = None

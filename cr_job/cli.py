@@ -12,6 +12,7 @@ COMMANDS = {
     "init": "Write a commented .review/config.yml, and print the CI include.",
     "doctor": "Check the token, model, knowledge base and .review/, and say how to fix each.",
     "serve": "Review the MRs of many projects from one service, and answer questions on them.",
+    "install-hooks": "Point a hook at the service in each project of a group.",
     "serve-model": "Start vLLM on loopback, set up for reviews. It requires CR_MODEL_KEY if set.",
     "rules": "Check and list rules.",
 }

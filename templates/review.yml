@@ -1,6 +1,9 @@
 # Reviews each merge request. Setup: docs/gitlab-setup.md.
 spec:
   inputs:
+    service:
+      description: The review service's URL. The job then asks it, and needs no token or checkout.
+      default: ""
     image:
       description: The image built from this project's Dockerfile.
       default: $CR_IMAGE
@@ -24,6 +27,9 @@ spec:
 ---
 include:
   - local: /templates/jobs/review.yml
+  - local: /templates/jobs/no-checkout.yml
+    rules:
+      - if: '"$[[ inputs.service ]]" != ""'
 
 "$[[ inputs.job-name ]]":
   extends: .cr-job-review
@@ -32,5 +38,6 @@ include:
     name: $[[ inputs.image ]]
   timeout: $[[ inputs.timeout ]]
   variables:
+    REVIEW_SERVICE: "$[[ inputs.service ]]"
     REVIEW_FAIL_ON: "$[[ inputs.fail-on ]]"
     REVIEW_DEPTH: "$[[ inputs.depth ]]"

@@ -12,12 +12,13 @@ import gitlab
 import requests
 from requests.adapters import HTTPAdapter
 
-from cr_core.errors import GitLabError, Setback, UsageError, refuse_untrusted
+from cr_core.errors import GitLabError, Setback, TokenError, UsageError, refuse_untrusted
 from cr_core.runtime.patience import Patience, seconds_asked, setback_of
 from cr_core.settings import Settings
 
 LAST_TIMEOUT_SECONDS = 3.0  # for a request made when the job is about to be killed
 REPORTER = 20  # the lowest role that can read a private project's code
+DEVELOPER = 30
 MAINTAINER = 40
 TOKEN_HELP = (
     "CR_GITLAB_TOKEN must hold a project, group or personal access token with the `api` scope "
@@ -261,7 +262,7 @@ class GitLab:
             self.patience.answered()
             return response
         if status == 401 or (status == 403 and "insufficient_scope" in cause):
-            raise UsageError(
+            raise TokenError(
                 f"GitLab refused the token ({cause}); has it expired? {self._token_help}"
             )
         failure = GitLabError(f"GitLab, {method} {route}: {status}: {cause}", status)

@@ -47,7 +47,18 @@ class Check(NamedTuple):
     exit_code: ExitCode = ExitCode.OK
 
 
-def examine(settings: Settings, project: str) -> Iterator[tuple[str, Check]]:
+Areas = dict[str, tuple[Callable[[], Iterator[Check]], str]]  # with what to do if one raises
+
+
+def examine(areas: Areas) -> Iterator[tuple[str, Check]]:
+    for area, (checks, fix) in areas.items():
+        try:
+            yield from ((area, check) for check in checks())
+        except Error as error:
+            yield area, Check("FAIL", str(error), fix, error.exit_code)
+
+
+def review_areas(settings: Settings, project: str) -> Areas:
     layers: list[Layer] = []  # the policy's, once they are known to be valid
     areas: dict[str, tuple[Callable[[Settings, str], Iterator[Check]], str]] = {
         "token": (_token, "check CR_GITLAB_URL and CR_GITLAB_TOKEN (docs/gitlab-setup.md)"),
@@ -59,11 +70,7 @@ def examine(settings: Settings, project: str) -> Iterator[tuple[str, Check]]:
             "correct that file (docs/configuration.md, docs/rules.md)",
         ),
     }
-    for area, (checks, fix) in areas.items():
-        try:
-            yield from ((area, check) for check in checks(settings, project))
-        except Error as error:
-            yield area, Check("FAIL", str(error), fix, error.exit_code)
+    return {area: (partial(run, settings, project), fix) for area, (run, fix) in areas.items()}
 
 
 def _token(settings: Settings, project: str) -> Iterator[Check]:

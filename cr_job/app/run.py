@@ -48,6 +48,10 @@ def require_model(settings: Settings, options: Options) -> None:
 
 
 def run_review(target: Target, settings: Settings, options: Options, outputs: Outputs) -> ExitCode:
+    if settings.service_url and settings.ci.merge_request_iid and not target.is_named:
+        from cr_job.app.service_review import review_by_service
+
+        return review_by_service(target, settings, options, outputs)
     require_model(settings, options)
     notifies = bool(settings.webhook_url) and not (target.dry_run or target.staged)
     if notifies:

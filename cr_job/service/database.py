@@ -51,6 +51,10 @@ replicas = sa.Table(
 )
 
 
+class QueueInUse(UsageError):
+    pass
+
+
 @contextmanager
 def open_database(settings: ServiceSettings) -> Iterator[sa.Engine]:
     opened = _postgres(settings.queue_url) if settings.queue_url else _sqlite(settings)
@@ -92,7 +96,7 @@ def _sqlite(settings: ServiceSettings) -> Iterator[sa.Engine]:
         lock = FileLock(file.with_suffix(".lock")).acquire(timeout=0)
         file.touch(mode=0o600)  # reports pass through it
     except Timeout:
-        raise UsageError(
+        raise QueueInUse(
             f"another service is using {file}; replicas need PostgreSQL, in CR_QUEUE_URL"
         ) from None
     except OSError as error:

@@ -42,7 +42,7 @@ class WarmReviewer:
         self._settings = settings
         self._slots = FairSlots(0)
         self._knowledge = WarmKnowledge(settings)
-        self._mirrors = Mirrors(settings, settings.mirrors_dir, int(settings.mirror_gb * 10**9))
+        self._mirrors = Mirrors(settings, settings.mirrors_dir, settings.mirror_bytes)
         self._cancellers: set[Callable[[], object]] = set()
         self._changed = threading.Condition()
         self._is_stopping = False

@@ -60,6 +60,10 @@ class ServiceSettings(Settings):
     def mirrors_dir(self) -> Path:
         return self.cache_dir / "mirrors"
 
+    @property
+    def mirror_bytes(self) -> int:
+        return int(self.mirror_gb * 10**9)
+
 
 def load_service_settings() -> ServiceSettings:
     settings = read_environment(ServiceSettings)

@@ -54,6 +54,7 @@ class Web:
             routes=[
                 Route("/hook", self._counted_hook, methods=["POST"]),
                 Route("/api/review", self._review, methods=["POST"]),
+                Route("/api/branch-pipeline", self._branch_pipeline, methods=["POST"]),
                 Route("/healthz", self._health),
                 Route("/metrics", self._metrics),
             ],
@@ -96,14 +97,7 @@ class Web:
         return "queued"
 
     async def _review(self, request: Request) -> Response:
-        _refuse_declared_size(request, MAX_ASK_BYTES)
-        if not (token := request.headers.get("job-token")):
-            raise HTTPException(401, "send the job's CI_JOB_TOKEN in the header JOB-TOKEN")
-        try:
-            ask = _Ask.model_validate_json(await _body(request, MAX_ASK_BYTES))
-        except ValidationError as error:
-            raise HTTPException(400, explain(error)) from None
-        mr = MrId(ask.project_id, ask.mr_id)
+        token, mr = await _token_and_mr(request)
         job = await run_in_threadpool(self._jobs.admit, token, mr)
         give_up_at, pause = time.monotonic() + WAIT_SECONDS, FIRST_POLL_SECONDS
         while not (answer := await run_in_threadpool(self._jobs.answer, job, mr)):
@@ -112,6 +106,10 @@ class Web:
             await asyncio.sleep(pause)
             pause = min(pause * 1.2, LONGEST_POLL_SECONDS)
         return JSONResponse(answer)
+
+    async def _branch_pipeline(self, request: Request) -> Response:
+        token, mr = await _token_and_mr(request)
+        return JSONResponse(await run_in_threadpool(self._jobs.branch_pipeline, token, mr))
 
     async def _health(self, _: Request) -> Response:
         if trouble := self._trouble():
@@ -123,6 +121,17 @@ class Web:
         for task, state in product(Task, ("waiting", "running")):
             metrics.unfinished_tasks.labels(task, state).set(counts[task, state])
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _token_and_mr(request: Request) -> tuple[str, MrId]:
+    _refuse_declared_size(request, MAX_ASK_BYTES)
+    if not (token := request.headers.get("job-token")):
+        raise HTTPException(401, "send the job's CI_JOB_TOKEN in the header JOB-TOKEN")
+    try:
+        ask = _Ask.model_validate_json(await _body(request, MAX_ASK_BYTES))
+    except ValidationError as error:
+        raise HTTPException(400, explain(error)) from None
+    return token, MrId(ask.project_id, ask.mr_id)
 
 
 def _refusal(_: Request, error: Any) -> Response:

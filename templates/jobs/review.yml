@@ -22,6 +22,7 @@
         exit 2
       fi
       export CI_JOB_TIMEOUT="${CI_JOB_TIMEOUT:-$JOB_TIMEOUT_SECONDS}"
+      export CR_SERVICE_URL="${REVIEW_SERVICE:-${CR_SERVICE_URL:-}}"
       # The merge request could bring a report of its own.
       rm -rf cr-report && mkdir cr-report
       status=0

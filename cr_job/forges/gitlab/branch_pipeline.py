@@ -6,7 +6,10 @@ Without this, adding the review would let a merge request through whose tests ha
 
 import logging
 import time
+from collections.abc import Callable
 from typing import Any
+
+from pydantic import BaseModel
 
 from cr_core.errors import GitLabError
 from cr_core.gitlab.client import GitLab, project_route
@@ -18,29 +21,49 @@ MAX_STARVED_POLLS = 18
 _ENDED = ("success", "failed", "canceled", "skipped", "manual")  # manual: blocked on a person
 
 
-def branch_pipeline_passes(gitlab: GitLab, project: int, iid: int, head: str) -> bool:
+class BranchPipeline(BaseModel):
+    url: str
+    status: str
+    has_passed: bool
+    lacks_a_runner: bool
+
+
+def branch_pipeline_passes(read: Callable[[], BranchPipeline | None]) -> bool:
     """Waits for it to end. True if the commit has none."""
     starved_polls = 0
-    while (pipeline := _newest(gitlab, project, iid, head)) and pipeline["status"] not in _ENDED:
-        starved_polls = starved_polls + 1 if _lacks_a_runner(gitlab, pipeline) else 0
+    while (pipeline := read()) and pipeline.status not in _ENDED:
+        starved_polls = starved_polls + 1 if pipeline.lacks_a_runner else 0
         if starved_polls == MAX_STARVED_POLLS:
             raise GitLabError(
-                f"{pipeline['web_url']} is waiting for a runner, perhaps for this one; "
+                f"{pipeline.url} is waiting for a runner, perhaps for this one; "
                 "retry this job once it has ended"
             )
         time.sleep(POLL_SECONDS)
     if not pipeline:
         log.info("this commit has no branch pipeline")
         return True
+    log.info("%s: %s", pipeline.url, pipeline.status)
+    if not pipeline.has_passed:
+        log.error("the branch's pipeline has not passed; if a retry of it does, retry this job too")
+    return pipeline.has_passed
+
+
+def read_branch_pipeline(
+    gitlab: GitLab, project: int, iid: int, head: str
+) -> BranchPipeline | None:
+    if not (pipeline := _newest(gitlab, project, iid, head)):
+        return None
     status = pipeline["status"]
-    log.info("%s: %s", pipeline["web_url"], status)
-    if status == "success" or (
+    has_passed = status == "success" or (
         status == "skipped"
-        and gitlab.get(project_route(project))["allow_merge_on_skipped_pipeline"]
-    ):
-        return True
-    log.error("the branch's pipeline has not passed; if a retry of it does, retry this job too")
-    return False
+        and bool(gitlab.get(project_route(project))["allow_merge_on_skipped_pipeline"])
+    )
+    return BranchPipeline(
+        url=pipeline["web_url"],
+        status=status,
+        has_passed=has_passed,
+        lacks_a_runner=status not in _ENDED and _lacks_a_runner(gitlab, pipeline),
+    )
 
 
 def _newest(gitlab: GitLab, project: int, iid: int, head: str) -> dict[str, Any] | None:

@@ -4,7 +4,7 @@ import re
 import time
 from typing import Any, NamedTuple
 
-from cr_core.errors import Error, GitLabError, UsageError
+from cr_core.errors import Error, GitLabError, TokenError
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.settings import Settings
 
@@ -52,8 +52,10 @@ def _running_job(settings: Settings, token: str, deadline: float) -> dict[str, A
     gitlab = GitLab(settings.model_copy(update={"ci": ci}), as_job=True, deadline=deadline)
     try:
         job: dict[str, Any] = gitlab.get("/job")
-    except (GitLabError, UsageError) as error:
-        if getattr(error, "status", None) in (403, 404) or "refused the token" in str(error):
+    except TokenError:
+        raise refusal from None
+    except GitLabError as error:
+        if error.status in (403, 404):
             raise refusal from None
         raise
     if job["status"] != "running":

@@ -28,7 +28,9 @@ def passes(gitlab, mr, monkeypatch):
         clock = SimpleNamespace(sleep=lambda _: vars(pipeline).update(next(steps)))
         monkeypatch.setattr(branch_pipeline, "time", clock)
         client = GitLab(Settings(gitlab_url=gitlab.url, gitlab_token=gitlab.token))
-        return branch_pipeline.branch_pipeline_passes(client, mr.project.id, mr.iid, mr.head)
+        return branch_pipeline.branch_pipeline_passes(
+            lambda: branch_pipeline.read_branch_pipeline(client, mr.project.id, mr.iid, mr.head)
+        )
 
     return run
 
