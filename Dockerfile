@@ -1,4 +1,4 @@
-# The image of review jobs and of kb-builder. BASE is a Debian with Python 3.11 or later.
+# The image of review jobs, the service and kb-builder. BASE is a Debian with Python 3.11 or later.
 ARG BASE=python:3.11.14-slim-bookworm
 
 FROM ${BASE} AS build
@@ -42,4 +42,5 @@ ENV PATH=/opt/venv/bin:$PATH \
     HF_HUB_OFFLINE=1
 USER 10001
 WORKDIR /tmp
+EXPOSE 8080
 CMD ["cr-job", "--help"]

@@ -8,7 +8,7 @@ x-unprivileged: &unprivileged
 x-builder: &builder
   <<: *unprivileged
   image: ${CR_IMAGE:?set CR_IMAGE to the image built from the Dockerfile}
-  environment:
+  environment: &connections
     CR_KB: http://milvus:19530
     CR_KB_TOKEN: root:${MILVUS_PASSWORD:?set MILVUS_PASSWORD}
     CR_GITLAB_URL: ${CR_GITLAB_URL:-}
@@ -25,8 +25,11 @@ services:
     image: &milvus ${MILVUS_IMAGE:-milvusdb/milvus:v3.0.5}
     user: "0"
     network_mode: none
-    entrypoint: [sh, -c, "chown 2000:0 /models && chown 999:0 /var/lib/milvus"]
-    volumes: ["models:/models", "milvus:/var/lib/milvus"]
+    entrypoint:
+      - sh
+      - -c
+      - chown 2000:0 /models && chown 999:0 /var/lib/milvus && chown 10001:0 /service
+    volumes: ["models:/models", "milvus:/var/lib/milvus", "service:/service"]
 
   vllm:
     <<: *unprivileged
@@ -149,6 +152,38 @@ services:
     command: ${REFRESH:-}
     restart: unless-stopped
 
+  # `cr-job serve`, once COMPOSE_PROFILES=service is set. It learns by itself, with no `refresh`.
+  service:
+    <<: *builder
+    profiles: [service]
+    networks: [default, model]
+    init: true
+    entrypoint: [cr-job]
+    command: [serve, --host=0.0.0.0, --port=8080]
+    environment:
+      <<: *connections
+      CR_PROJECTS: ${CR_PROJECTS:-}
+      CR_HOOK_SECRET: ${CR_HOOK_SECRET:-}
+      CR_POLICY: ${CR_POLICY:-}
+      CR_COMMIT_STATUS: ${CR_COMMIT_STATUS:-}
+      CR_MIRROR_GB: ${CR_MIRROR_GB:-}
+      CR_LEARN_AT: ${CR_LEARN_AT:-}
+      CR_SWEEP_SECONDS: ${CR_SWEEP_SECONDS:-}
+      CR_MODEL_CONCURRENCY: ${CR_MODEL_CONCURRENCY:-}
+      CR_QUEUE_URL: ${CR_QUEUE_URL:-}
+      TZ: ${TZ:-Etc/UTC}
+      XDG_DATA_HOME: /service/data
+      XDG_CACHE_HOME: /service/cache
+    read_only: true
+    tmpfs: [/tmp]
+    volumes: ["service:/service"]
+    ports: ["${LISTEN:-127.0.0.1}:8081:8080"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/healthz')"]
+      start_period: 5m
+    stop_grace_period: 30s
+    restart: unless-stopped
+
 networks:
   model:
   etcd: {internal: true}
@@ -156,3 +191,4 @@ networks:
 volumes:
   models:
   milvus:
+  service:

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: cr-job
-description: The model server, knowledge base and nightly refresh behind cr-job's reviews
+description: cr-job's review service, model server, knowledge base and nightly refresh
 type: application
 version: 0.1.0
 appVersion: 0.1.0

@@ -1,6 +1,7 @@
 # docs/deployment.md walks through these; ci/ has whole examples.
 
-# An existing Secret with the keys model-key, milvus-password and gitlab-token.
+# An existing Secret with the keys model-key, milvus-password and gitlab-token; for the service
+# also hook-secret, and with service.postgres, queue-url.
 secret: cr-job
 
 # The image built from this project's Dockerfile. The repository is required.
@@ -83,6 +84,45 @@ gitlab:
   # A ConfigMap whose key ca.crt holds a private certificate authority.
   caConfigMap: ""
 
+# `cr-job serve` (docs/service.md). It learns from its projects by itself, with no `refresh`.
+service:
+  # CR_PROJECTS, such as [shop, "!shop/legacy"]. With none there is no service.
+  projects: []
+  # CR_POLICY: the path of the policy's project.
+  policy: ""
+  # Set a commit status. The token then needs the Developer role.
+  commitStatus: false
+  learnAt: "02:00"  # or "off"
+  timeZone: Etc/UTC
+  # More than one needs postgres.
+  replicas: 1
+  # Keep the queue in the PostgreSQL that the Secret's queue-url names, and not on a volume.
+  postgres: false
+  persistence:
+    size: 2Gi
+    storageClass: ""
+    existingClaim: ""
+  # The git mirrors are on the node's own disk, and are fetched again by a new pod.
+  mirrorGb: 20
+  type: ClusterIP
+  nodePort: null  # with type NodePort; default: any free one
+  # It passes every route but /metrics.
+  ingress:
+    host: ""  # empty: no Ingress
+    className: ""
+    tlsSecret: ""
+    annotations: {}
+  # Who may connect. Empty is the namespace gitlab and networkPolicy.clients; or, once there is an
+  # Ingress or another type than ClusterIP, anyone.
+  clients: []
+  # Other variables, such as CR_MODEL_CONCURRENCY.
+  env: []
+  resources:
+    requests: {cpu: "1", memory: 2Gi}
+    limits: {memory: 4Gi}
+  nodeSelector: {}
+  tolerations: []
+
 # Learns from merged MRs. With no group and no project there is no CronJob.
 refresh:
   groups: []
@@ -102,7 +142,7 @@ jobs:
 
 networkPolicy:
   enabled: true
-  # Who may reach the two servers, besides this release's own jobs.
+  # Who may reach the two servers, besides this release's own jobs and service.
   clients:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: gitlab-runner}

@@ -53,14 +53,17 @@ capabilities: {drop: [ALL]}
 {{- if not .existingClaim -}}
 volumeClaimTemplates:
   - metadata: {name: data}
-    spec:
-      accessModes: [ReadWriteOnce]
-      {{- with .storageClass }}
-      storageClassName: {{ quote . }}
-      {{- end }}
-      resources:
-        requests: {storage: {{ quote .size }}}
+    spec: {{- include "cr.claim" . | nindent 6 }}
 {{- end }}
+{{- end }}
+
+{{- define "cr.claim" -}}
+accessModes: [ReadWriteOnce]
+{{- with .storageClass }}
+storageClassName: {{ quote . }}
+{{- end }}
+resources:
+  requests: {storage: {{ quote .size }}}
 {{- end }}
 
 {{- define "cr.existingClaim" -}}
@@ -68,6 +71,55 @@ volumeClaimTemplates:
 - name: data
   persistentVolumeClaim: {claimName: {{ quote . }}}
 {{- end }}
+{{- end }}
+
+{{- define "cr.knowledgeEnv" -}}
+- {name: CR_KB, value: {{ include "cr.milvusUrl" . | quote }}}
+{{ include "cr.fromSecret" (list . "MILVUS_PASSWORD" "milvus-password") }}
+- {name: CR_KB_TOKEN, value: {{ printf "%s:$(MILVUS_PASSWORD)" .Values.milvus.user | quote }}}
+{{- if .Values.gitlab.caConfigMap }}
+- {name: CI_SERVER_TLS_CA_FILE, value: /etc/cr-job/ca.crt}
+{{- end }}
+{{- end }}
+
+{{- define "cr.gitlabAndModelEnv" -}}
+- {name: CR_GITLAB_URL, value: {{ required "set gitlab.url for the refresh or the service" .Values.gitlab.url | quote }}}
+{{ include "cr.fromSecret" (list . "CR_GITLAB_TOKEN" "gitlab-token") }}
+- {name: CR_MODEL_URL, value: {{ .Values.vllm.url | default (printf "http://%s-vllm:8080/v1" (include "cr.name" .)) | quote }}}
+- {name: CR_MODEL_KEY, valueFrom: {secretKeyRef: {name: {{ quote .Values.secret }}, key: model-key, optional: true}}}
+- {name: CR_MODEL_EXTRA_BODY, value: {{ quote .Values.vllm.extraBody }}}
+{{- end }}
+
+{{/* Takes (list $ COMPONENT SECTION PATH-TYPE PATHS). */}}
+{{- define "cr.ingress" -}}
+{{- $name := printf "%s-%s" (include "cr.name" (first .)) (index . 1) }}
+{{- $ingress := index . 2 }}
+{{- $type := index . 3 -}}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: {{ $name }}
+  labels: {{- include "cr.labels" (slice . 0 2) | nindent 4 }}
+  annotations: {{ toJson $ingress.annotations }}
+spec:
+  {{- with $ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  tls:
+    - hosts: [{{ quote $ingress.host }}]
+      {{- with $ingress.tlsSecret }}
+      secretName: {{ quote . }}
+      {{- end }}
+  rules:
+    - host: {{ quote $ingress.host }}
+      http:
+        paths:
+          {{- range last . }}
+          - path: {{ . }}
+            pathType: {{ $type }}
+            backend:
+              service: {name: {{ $name }}, port: {name: http}}
+          {{- end }}
 {{- end }}
 
 {{/* A pod that may write to the knowledge base. Takes (list $ ROLE COMMAND). */}}
@@ -84,18 +136,9 @@ spec:
       image: {{ include "cr.image" $ | quote }}
       command: {{ toJson (last .) }}
       env:
-        - {name: CR_KB, value: {{ include "cr.milvusUrl" $ | quote }}}
-        {{- include "cr.fromSecret" (list $ "MILVUS_PASSWORD" "milvus-password") | nindent 8 }}
-        - {name: CR_KB_TOKEN, value: {{ printf "%s:$(MILVUS_PASSWORD)" $.Values.milvus.user | quote }}}
+        {{- include "cr.knowledgeEnv" $ | nindent 8 }}
         {{- if eq $role "refresh" }}
-        - {name: CR_GITLAB_URL, value: {{ required "set gitlab.url for the refresh" $.Values.gitlab.url | quote }}}
-        {{- include "cr.fromSecret" (list $ "CR_GITLAB_TOKEN" "gitlab-token") | nindent 8 }}
-        - {name: CR_MODEL_URL, value: {{ $.Values.vllm.url | default (printf "http://%s-vllm:8080/v1" (include "cr.name" $)) | quote }}}
-        - {name: CR_MODEL_KEY, valueFrom: {secretKeyRef: {name: {{ quote $.Values.secret }}, key: model-key, optional: true}}}
-        - {name: CR_MODEL_EXTRA_BODY, value: {{ quote $.Values.vllm.extraBody }}}
-        {{- end }}
-        {{- if $.Values.gitlab.caConfigMap }}
-        - {name: CI_SERVER_TLS_CA_FILE, value: /etc/cr-job/ca.crt}
+        {{- include "cr.gitlabAndModelEnv" $ | nindent 8 }}
         {{- end }}
         {{- range $.Values.jobs.env }}
         - {{ toJson . }}

@@ -15,7 +15,7 @@ spec:
   ingress:
     - ports: [{port: {{ $port }}}]
       from:
-        {{- range list "admin" "seed" "refresh" }}
+        {{- range list "admin" "seed" "refresh" "service" }}
         - podSelector:
             matchLabels: {{- include "cr.labels" (list $ .) | nindent 14 }}
         {{- end }}

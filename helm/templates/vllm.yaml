@@ -20,7 +20,8 @@ spec:
   type: {{ $vllm.service.type }}
   selector: {{- $labels | nindent 4 }}
   # One job's requests share a prefix, which only the replica that saw it has cached.
-  sessionAffinity: ClientIP
+  # The service is one client with many reviews, and would leave the other replicas idle.
+  sessionAffinity: {{ empty .Values.service.projects | ternary "ClientIP" "None" }}
   ports:
     - {name: http, port: 8080, targetPort: gateway}
 ---
@@ -123,33 +124,9 @@ spec:
           emptyDir: {medium: Memory, sizeLimit: 8Gi}
         {{- include "cr.existingClaim" $vllm.persistence | nindent 8 }}
   {{- include "cr.claimTemplate" $vllm.persistence | nindent 2 }}
-{{- with .Values.ingress }}
-{{- if .host }}
+{{- if .Values.ingress.host }}
 ---
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-metadata:
-  name: {{ $name }}
-  labels: {{- $labels | nindent 4 }}
-  annotations: {{ toJson .annotations }}
-spec:
-  {{- with .className }}
-  ingressClassName: {{ quote . }}
-  {{- end }}
-  tls:
-    - hosts: [{{ quote .host }}]
-      {{- with .tlsSecret }}
-      secretName: {{ quote . }}
-      {{- end }}
-  rules:
-    - host: {{ quote .host }}
-      http:
-        paths:
-          - path: /
-            pathType: Prefix
-            backend:
-              service: {name: {{ $name }}, port: {name: http}}
-{{- end }}
+{{ include "cr.ingress" (list . "vllm" .Values.ingress "Prefix" (list "/")) }}
 {{- end }}
 {{- else if .Values.ingress.host }}
 {{- fail "ingress.host exposes the chart's own vLLM, and vllm.url turns that off" }}

@@ -38,7 +38,10 @@ def environment(container, secret: dict[str, str]) -> dict[str, str]:
     variables = {}
     for entry in container["env"]:
         if "valueFrom" in entry:
-            value = secret[entry["valueFrom"]["secretKeyRef"]["key"]]
+            source = entry["valueFrom"]["secretKeyRef"]
+            value = (
+                secret.get(source["key"], "") if source.get("optional") else secret[source["key"]]
+            )
         else:
             value = entry["value"]
             for name, earlier in variables.items():

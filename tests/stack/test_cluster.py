@@ -96,6 +96,18 @@ def test_each_example_installs_upgrades_and_uninstalls(values):
     assert not objects(namespace)
 
 
+def test_the_service_moves_from_its_volume_to_postgres():
+    kubectl("create", "namespace", "moving")
+    release = ("cr", CHART, "-n", "moving", "--values", ONE_GPU, "--set=service.projects={shop}")
+    notes = helm("install", *release, "--set=service.type=NodePort,service.nodePort=30080").stdout
+    assert "install-hooks" in notes
+    kubectl("get", "-n", "moving", "persistentvolumeclaim/cr-service")
+    helm("upgrade", *release, "--set=service.postgres=true,service.replicas=2")
+    assert objects("moving")["Deployment/cr-service"]["spec"]["replicas"] == 2
+    helm("upgrade", *release)
+    assert objects("moving")["Deployment/cr-service"]["spec"]["strategy"] == {"type": "Recreate"}
+
+
 def test_the_api_server_refuses_what_lint_lets_through():
     flags = ("--values", ONE_GPU, "--set=refresh.schedule=nightly")
     result = helm("install", "wrong", CHART, *flags, check=False)

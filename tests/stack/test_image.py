@@ -1,6 +1,7 @@
 """The Dockerfile, under buildah, on a Debian made by debootstrap in place of its base image."""
 
 import ast
+import json
 import os
 import ssl
 import sys
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.stack.programs import ROOT, run, tool
+from tests.stack.programs import ROOT, free_port, run, tool
 from tests.stack.shop import assert_reviewed, plant
 
 pytestmark = pytest.mark.stack
@@ -79,6 +80,19 @@ def test_any_user_reviews_anothers_checkout_with_what_is_baked_in(buildah, conta
     variables = [f"--env={name}={value}" for name, value in model.env.items()]
     result = buildah("run", *job, *variables, container, "--", "cr-job", "review", "--json=-")
     assert_reviewed(result.stdout)
+
+
+def test_the_service_reviews_from_the_same_image(buildah, container, gitlab, model, repo):
+    repo.commit({"a.py": "x = 1\n"})
+    mr = gitlab.add_project(repo).open_mr({"a.py": "x = 2\n"})
+    port = free_port()
+    variables = gitlab.env | model.env | mr.ci_variables() | {"CR_PROJECTS": "acme"}
+    variables |= {"CR_SERVICE_URL": f"http://127.0.0.1:{port}", "XDG_DATA_HOME": "/tmp/data"}
+    script = f"""cr-job serve --port={port} & service=$!
+        cr-job review --json=-; status=$?; kill $service; wait; exit $status"""
+    flags = [f"--env={name}={value}" for name, value in variables.items()]
+    report = json.loads(buildah("run", *flags, container, "--", "sh", "-c", script).stdout)
+    assert (report["head_sha"], report["notices"]) == (mr.head, []) and mr.comments
 
 
 def test_kb_builder_runs_from_the_same_image(buildah, container):

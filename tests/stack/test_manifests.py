@@ -18,16 +18,12 @@ from tests.stack.chart import (
     of_kind,
     render,
 )
-from tests.stack.programs import ROOT, free_port, listens, run, serving, tool
+from tests.stack.compose import DOTENV, compose
+from tests.stack.programs import free_port, listens, run, serving, tool
 
 pytestmark = pytest.mark.stack
 
-SECRET = {"model-key": "key-of-the-model", "milvus-password": "password-of-root"}
-DOTENV = {
-    "CR_IMAGE": "cr-job:0.1.0",
-    "CR_MODEL_KEY": SECRET["model-key"],
-    "MILVUS_PASSWORD": SECRET["milvus-password"],
-}
+SECRET = {"model-key": DOTENV["CR_MODEL_KEY"], "milvus-password": DOTENV["MILVUS_PASSWORD"]}
 PARSE_WITH_VLLM = """
 import json, sys
 from vllm import envs
@@ -41,12 +37,6 @@ for arguments, variables in json.load(sys.stdin):
     unknown = {name for name in variables if name.startswith("VLLM_")} - set(dir(envs))
     assert not unknown, unknown
 """
-
-
-def compose(variables, check=True):
-    arguments = ("--file", ROOT / "compose.yml", "--env-file=/dev/null", "--profile=refresh")
-    program = tool("cluster/bin/docker-compose")
-    return run(program, *arguments, "config", "--format=json", env=variables, check=check)
 
 
 @pytest.fixture(scope="module")
@@ -131,7 +121,7 @@ def test_vllms_own_parser_accepts_every_example(services):
 
 def test_only_the_gateway_and_milvus_itself_can_be_reached(services):
     for values in EXAMPLES:
-        manifests = render(values)
+        manifests = [one for one in render(values) if one["metadata"]["name"] != "cr-service"]
         for service in of_kind(manifests, "Service"):
             assert [port["targetPort"] for port in service["spec"]["ports"]] in (
                 ["gateway"],
@@ -150,7 +140,8 @@ def test_only_the_gateway_and_milvus_itself_can_be_reached(services):
         for name, service in services.items()
         for port in service.get("ports", ())
     }
-    assert published == {("gateway", "127.0.0.1", 8080), ("milvus", "127.0.0.1", 19530)}
+    ports = {"gateway": 8080, "milvus": 19530, "service": 8080}
+    assert published == {(name, "127.0.0.1", port) for name, port in ports.items()}
 
 
 def test_offline_servers_can_only_look_up_names():
@@ -181,6 +172,10 @@ def test_compose_has_no_default_credential_or_image(name):
         ("milvus.image=milvusdb/milvus:latest", "/milvus/image"),
         ("image.repository=", "set image.repository"),
         ("gitlab.url=", "set gitlab.url"),
+        ("service.projects={shop},service.replicas=2", "needs PostgreSQL"),
+        ("service.projects={shop},service.nodePort=30080", "needs service.type"),
+        ("service.ingress.host=review.example.com", "service.projects"),
+        ("service.learnAt=2am", "/service/learnAt"),
     ],
 )
 def test_a_wrong_value_is_named(setting, cause):
