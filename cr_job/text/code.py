@@ -68,13 +68,12 @@ def _of_notebook(text: str) -> FileCode:
     kinds = [mark[1] for mark in marks] or ["python"]
     language = next((kind for kind in kinds if kind in EXTENSIONS), None)
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    others = (
-        (mark.start(), mark.end() if mark[1] == language else end)
-        for mark, end in zip(marks, ends, strict=False)
-    )
-    code = _without(text, others)
-    if language == "python":
+    cells = zip(marks, ends, strict=False)
+    code = _without(text, ((mark.end(), end) for mark, end in cells if mark[1] != language))
+    if language == "python":  # the marks stay, as comments by which a rule can tell a cell's end
         code = _MAGIC.sub(_as_python, code)
+    else:
+        code = _without(code, (mark.span() for mark in marks))
     return FileCode(code, language, (language or "",))
 
 

@@ -18,21 +18,26 @@
         (?<= (?: [=<>(,|+] | &[lg]t; | \b(?:r?like|ilike|regexp|between|and|then|else|when) )
              [ \t\n]{0,400} N? (?: '[^'\s,()]{0,60} | "% ) )
       | (?<= (?:=|\blike) \s{0,400} " )
-      | (?! \\?\$\{ [^}]{0,100} (?: \}[.\w($] | (?:sql|query|column|col|field|table|clause|condition|expr|expression)(?:s|_?name)?\s*\} ) )
+        # or alone, unless it is part of a name, or its last word says that it is SQL
+      | (?! \\?\$\{ [^}]{0,100} (?: \}[.\w($] | (?: (?<![a-z]) | (?-i:(?=[A-Z])) )
+              (?:sql|sub_?query|column|col|field|table|clause|condition|expr|expression)(?:s|_?name)?\s*\} ) )
         (?<= (?: (?<!:)= | < | (?<!-|->|</?[a-z][^<>]{0,200})> | &[lg]t; | \b(?:r?like|ilike|regexp|between)
                | \bbetween\s+\S{1,80}\s+and
                | \bin (?:\s*\( (?:[^()\s]{1,80}\s*,\s*){0,40} )?
                | \bvalues? \s*\( (?: (?:[^(),]|\([^()]{0,80}\)){1,400}, ){0,80}
-               | '%'\s*(?:,|\|\||\+) | \bfind_in_set\s*\( )
+               | '%'\s*(?:,|\|\||\+) | \b(?:find_in_set|locate)\s*\( | \binstr\s*\([\w.]{1,80},
+               | \blimit (?:\s+[^\s,]{1,80}\s*,)? | \boffset )
              \s{0,400} )
     )
-    \\? ( \$\{ \s* (?-i:[a-z_]) [\w.\[\]]{0,100} \s* (?:,[^{}]{0,60})? \} )
+    \\? ( \$\{ \s* (?-i:(?!(?:\w+\.)*[A-Z][A-Z_\d]+\s*\})) [\w.\[\]]{1,100} \s* (?:,[^{}]{0,60})? \} )
   examples:
     bad:
       - <select id="a">select * from user where name = '${name}'</select>
       - <if test="id != null">and id = ${user.id}</if>
       - and title like '%${keyword}%'
       - and title like concat('%', ${keyword}, '%')
+      - and kind = ${protocol}
+      - "limit #{start}, ${Rows}"
       - and created &gt;= ${since}
       - <![CDATA[ and age < ${age} ]]>
       - delete from user where id in (${ids})
@@ -48,6 +53,7 @@
       - "update user set ${field} = #{value}"
       - insert into user (${names}) select a as '${label}' from log_${month}
       - where state = ${@shop.State@PAID.code} and made > now() - interval '${days} day'
+      - where a = ${otherColumn} and b = ${MAX_AGE}
       - having count(1) = ${labels.size}
       - <!-- where name = '${name}' -->
       - <sql id="s">kind = ${kind}</sql><include refid="s"><property name="kind" value="1"/></include>

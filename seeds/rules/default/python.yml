@@ -91,16 +91,23 @@
   trigger: '(?<=^ *[\w.]+)\.(?:[lr]?strip|lower|upper|removeprefix|removesuffix|replace)\('
   pattern: $TEXT.$METHOD($$$ARGUMENTS)
   rule:
-    inside: {kind: expression_statement, not: {inside: {inside: {kind: try_statement}}}}
+    inside:
+      kind: expression_statement
+      not:
+        any:
+          - inside: {inside: {kind: try_statement}}
+          # A notebook displays the last expression of a cell.
+          - follows: {stopBy: end, regex: '^# %%'}
+            not: {precedes: {stopBy: {regex: '^# %%'}, not: {kind: comment}}}
     not: {inside: {stopBy: end, kind: module, regex: '[Tt]kinter|Qt'}}  # widgets have lower()
     regex: '^[\w.]+\.((strip|lower|upper)\(\)|([lr]?strip|removeprefix|removesuffix)\([^()]+\)|replace\(["''][^"'']*["''], *["''][^"'']*["'']\))$'
   constraints:
     TEXT: {not: {regex: "^(self|os|cls)$"}}
   rewrite: $TEXT = $TEXT.$METHOD($$$ARGUMENTS)
   examples:
-    bad: [name.strip(), 'name.replace("-", "")']
+    bad: [name.strip(), 'name.replace("-", "")', "# %%\nname.strip()\nprint(name)"]
     fixed: name = name.strip()
-    good: [name = name.strip(), path.replace(target)]
+    good: [name = name.strip(), path.replace(target), "# %%\nname.strip()  # shown\n# %%\nprint(name)"]
 
 - id: py-remove-while-iterating
   severity: high
