@@ -48,10 +48,12 @@ class Layout:
         self.folders = {"": ""}  # by the group's path in lower case, as GitLab compares paths
         self._faults: dict[str, list[str]] = defaultdict(list)  # likewise
         used = [path for path in sorted(files) if self._place(path)]
+        # Prose that reviews read only if its layer's `guidelines` setting names it.
+        self.other_prose = [path for path in sorted(files.keys() - set(used)) if _is_prose(path)]
         if not (self._faults or any(_SAYS_SOMETHING.search(as_text(files[p])) for p in used)):
             raise UsageError(
-                f"the policy {name} is empty: it has no setting, rule, standard or comment. It "
-                f"holds {_LAYOUT} at its top, not in a .review folder"
+                f"the policy {name} is empty: it has no setting, rule, standard or comment. Put "
+                f"{_LAYOUT} at its top, not in a .review folder"
             )
 
     def layers_for(self, project: str) -> tuple[Layer, ...]:
@@ -102,10 +104,12 @@ class Layout:
             return f"{first}/ holds only files that end in {', '.join(SUFFIXES[first])}"
         if first == GROUPS:
             return "it belongs in a group's folder, as in groups/<group path>/config.yml"
-        if near := _near(first) or (_near(names[-1]) if names[1:] else None):
+        near = _near(first) or (_near(names[-1]) if names[1:] else None)
+        # `guidelines` may name a STANDARDS.md.
+        if near and not (_is_prose(inside) and first == inside and _near(first) in SUFFIXES):
             return f"reviews would not read it; did you mean `{near}`?"
         is_data = file.suffix.lower() in (".yml", ".yaml", ".csv", ".xlsx")
-        if is_data or (names and file.suffix.lower() not in SUFFIXES["standards"]):
+        if is_data or (names and not _is_prose(inside)):
             return f"reviews would not read it; they read {_LAYOUT}, also in groups/<group path>/"
         return None
 
@@ -117,6 +121,10 @@ def _split(path: str) -> tuple[list[str], str]:
         return [], path
     end = next((at for at in range(2, len(parts) - 1) if parts[at] in SUFFIXES), len(parts) - 1)
     return parts[1:end], "/".join(parts[end:])
+
+
+def _is_prose(path: str) -> bool:
+    return belongs_in("standards", path)
 
 
 def _near(name: str) -> str | None:

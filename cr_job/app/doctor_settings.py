@@ -13,9 +13,11 @@ VALUE_CHARS = 200
 
 def origins(team: Team, files: TeamFiles) -> Iterator[str]:
     """With no policy, defaults are left out."""
+    disabled = [name for name in team.config.disable_rules if not files.rules.lock_on(name)]
+    config = team.config.model_copy(update={"disable_rules": disabled})
     for name in Config.model_fields:
         if name in team.origins or name in team.locked_by or team.has_policy:
-            value = json.dumps(getattr(team.config, name), ensure_ascii=False)
+            value = json.dumps(getattr(config, name), ensure_ascii=False)
             value = value if len(value) <= VALUE_CHARS else value[:VALUE_CHARS] + "…"
             source = " + ".join(team.origins.get(name, ["the default"]))
             lock = f", locked by {team.locked_by[name]}" if name in team.locked_by else ""

@@ -24,19 +24,26 @@ class Remark(NamedTuple):
 def read_every_layer(layout: Layout) -> tuple[list[Rule], list[Remark]]:
     """The policy's own rules, and what is wrong with its files. A company's fault is said once."""
     rules: dict[tuple[str, str], Rule] = {}
-    remarks = []
+    remarks, read = [], set[str]()
     for group in layout.groups:
         try:
             files = read_team_files(Team.merged(layout.layers_for(group)))
         except UsageError as error:
             remarks += [Remark("invalid", line) for line in str(error).split("\n")]
             continue
+        read |= {file.name for file in files.written}
         rules |= {(rule.origin, rule.id): rule for rule in files.rules.rules if not rule.pack}
         remarks += [Remark("failed", refusal.text("en")) for refusal in files.rules.refusals]
         remarks += [
             Remark("failed", f"{file.name} gives no rule; word each with must, never or 必须")
             for file in files.written
             if not file.rules
+        ]
+    if not any(remark.outcome == "invalid" for remark in remarks):
+        remarks += [
+            Remark("not run", f"{name} is not read; if it is a standard, move it to standards/")
+            for name in (f"policy:{path}" for path in layout.other_prose)
+            if name not in read
         ]
     return list(rules.values()), list(dict.fromkeys(remarks))
 

@@ -1,9 +1,9 @@
 """Reading each layer's rule files and the shipped packs into one set."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from cr_job.rules.rule import Rule, RuleDefinition
 from cr_job.rules.shape import check_shape
 from cr_job.team.config import Config, nearest
 from cr_job.team.layers import Level, Refusal, Team
+from cr_job.team.standards import KEPT_FILES
 from cr_job.text.notebooks import is_notebook
 
 PACKS_FOLDER = Path(seeds.__file__).parent / "rules"
@@ -88,7 +89,6 @@ class _Merge:
         self._written: dict[str, Rule] = {}  # this and the next two: by id in lower case
         self._locks: dict[str, Lock] = {}
         self._disabled_by: dict[str, Level] = {}
-        self._packs: dict[str, dict[str, Rule]] = {}
 
     def add(self, number: int, level: Level) -> None:
         own = [
@@ -139,23 +139,19 @@ class _Merge:
         self._locks.setdefault(name, lock)
 
     def _shipped(self, packs: Iterable[str], file: str) -> dict[str, Rule]:
-        rules: dict[str, Rule] = {}
-        for pack in packs:
-            if pack not in self._packs:
-                try:
-                    found = pack_rules(pack, self._team.config.language)
-                except UsageError as error:
-                    raise UsageError(f"{file}: {error}") from None
-                self._packs[pack] = {rule.id.lower(): rule for rule in found}
-            rules |= self._packs[pack]
-        return rules
+        language = self._team.config.language
+        try:
+            return {rule.id.lower(): rule for pack in packs for rule in pack_rules(pack, language)}
+        except UsageError as error:
+            raise UsageError(f"{file}: {error}") from None
 
     def result(self) -> RuleSet:
         team = self._team
         rules = self._shipped(team.config.packs, team.levels[-1].file)
         for name, lock in self._locks.items():
             if name not in rules and name in self._shipped(lock.config.packs, lock.file):
-                self._may_change(name, team.origins["packs"][-1])  # its pack was taken out
+                # Its pack was taken out.
+                self._refusals.append(Refusal(team.origins["packs"][-1], name, lock.file))
         rules |= self._written
         for name in sorted(self._disabled_by.keys() - rules.keys() - {leaks.RULE_ID}):
             # The policy may disable a rule of a pack that only some projects use.
@@ -174,7 +170,8 @@ def pack_names() -> list[str]:
     return sorted(folder.name for folder in PACKS_FOLDER.iterdir() if folder.is_dir())
 
 
-def pack_rules(pack: str, language: str) -> list[Rule]:
+@lru_cache(KEPT_FILES)
+def pack_rules(pack: str, language: str) -> Sequence[Rule]:
     if (pack := pack.strip().lower()) not in pack_names():
         raise UsageError(f"`packs` names an unknown pack, `{pack}`; {nearest(pack, pack_names())}")
     return [
@@ -188,11 +185,16 @@ def _layer_rules(layer: Layer, language: str) -> list[Rule]:
     rules: dict[str, Rule] = {}
     for path, content in layer.files_in("rules").items():
         name = layer.name_of(path)
-        for rule in parse_rules(decode(content, name), name, language):
+        for rule in _file_rules(content, name, language):
             if first := rules.get(rule.id.lower()):
                 raise UsageError(f"{name}: rule {rule.id}: {first.origin} already has this id")
             rules[rule.id.lower()] = rule.model_copy(update={"origin_url": layer.url_of(path)})
     return list(rules.values())
+
+
+@lru_cache(KEPT_FILES)
+def _file_rules(content: bytes, name: str, language: str) -> Sequence[Rule]:
+    return list(parse_rules(decode(content, name), name, language))
 
 
 def parse_rules(text: str, path: str, language: str) -> Iterator[Rule]:

@@ -112,3 +112,9 @@ def test_a_mistake_is_an_error_that_names_its_file(merged, policy, cause):
 def test_a_project_that_is_named_like_a_layers_folder_has_an_at_sign(merged):
     policy = {"groups/acme/@comments/config.yml": "depth: fast"}
     assert merged(policy, project="acme/comments")[0].config.depth == "fast"
+
+
+def test_a_file_that_guidelines_names_is_a_standard(merged):
+    prose = {"STANDARDS.md": "Never use floats.", "CONTRIBUTING.md": "Never skip the check."}
+    _, files = merged(prose | {"config.yml": "guidelines: STANDARDS.md"})
+    assert [rule.text for file in files.written for rule in file.rules] == ["Never use floats."]
