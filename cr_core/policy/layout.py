@@ -99,7 +99,12 @@ class Layout:
         if inside == CONFIG_FILES[1] and path.removesuffix("aml") + "ml" in self._files:
             return "config.yml is beside it; keep one of them"
         if is_used:
-            return None
+            is_blank = not as_text(self._files[path]).strip("\ufeff \t\r\n")
+            return (
+                "it is empty; fill it or delete it"
+                if is_blank and inside != ACCEPTED_FILE
+                else None
+            )
         if first in SUFFIXES:
             return f"{first}/ holds only files that end in {', '.join(SUFFIXES[first])}"
         if first == GROUPS:

@@ -59,7 +59,8 @@ def _standards(level: Level) -> dict[str, bytes]:
 
 @lru_cache(KEPT_FILES)
 def _standard(name: str, path: str, url: str | None, content: bytes) -> WrittenFile:
-    text = redact(decode(content, name)).replace("\r\n", "\n").replace("\r", "\n").strip()
+    # Text that was pasted from a wiki has no-break spaces, with which a list is not a list.
+    text = "\n".join(redact(decode(content, name)).replace("\xa0", " ").splitlines()).strip()
     languages = languages_of_file(path)
     rules = (
         PlaybookRule(

@@ -84,6 +84,7 @@ def test_a_shipped_rule_is_locked_by_its_id_or_with_the_packs(merged):
     ("policy", "cause"),
     [
         ({"README.md": "Ours", "config.yml": "# language: zh\n"}, "is empty"),
+        ({"config.yml": "depth: fast", "rules/a.yml": "\n"}, "policy:rules/a.yml: it is empty"),
         ({"config.yml": "langauge: zh"}, "policy:config.yml: .*did you mean `language`"),
         ({"config.yml": "locked: [failon]"}, "policy:config.yml: .*did you mean `fail_on`"),
         ({"groups/acme/config.yml": "packs: risk"}, "policy:groups/acme/config.yml: .*`risks`"),
