@@ -96,7 +96,16 @@ def review_inputs(
     selector = Selector(change, config, lambda path: rules.needs_reviewed(path, options.use_model))
     with closing(KnowledgeClient(knowledge, options, steps)) as client:
         yield ReviewInputs(
-            change, config, options, rules, accepted, written, guidelines, selector, client, steps
+            selector.change,
+            config,
+            options,
+            rules,
+            accepted,
+            written,
+            guidelines,
+            selector,
+            client,
+            steps,
         )
 
 
