@@ -17,10 +17,13 @@ _NOT_SAID = re.compile(
 _MENTION = re.compile(r"(?<![\w@/\\.-])@(\w(?:[\w./-]*\w)?)", re.ASCII)
 _POLITE = r"(?:[\s,:，：]|(?:hi|hey|ok|please|pls|thanks)\b|请你?|麻烦你?|帮忙)*"
 _OPENING = re.compile(_POLITE, re.IGNORECASE)
+_LONGEST_OPENING_CHARS = 40
+_SENTENCE_END = re.compile(r"[\n.!,;。！，；]")
 _REVIEW = re.compile(
     rf"{_POLITE}(?:(?:can|could) you (?:please )?)?"
     r"(?:/?(?:re-?|full )?review|(?:重新|再)?(?:评审|审查|review))"
-    r"(?:[\s,.!?，。！？]|(?:this|it|the|mr|again|now|please|pls|thanks)\b|一[下遍次]|吧|谢谢)*",
+    r"(?:[\s,.!?，。！？]|(?:this|it|the|mr|again|now|please|pls|thanks)\b|一[下遍次]|吧|谢谢)*"
+    r"(?m:$)",
     re.IGNORECASE,
 )
 _REMEMBER = re.compile(
@@ -54,19 +57,21 @@ def without_mentions(text: str) -> str:
     return _MENTION.sub(" ", text)
 
 
-def command_in(body: str, name: str) -> Command | None:
-    """Its mention opens a line or a sentence: "as @bot review said" is no command."""
-    text, said = _text(body), said_in(body)
+def commands_in(body: str) -> dict[str, Command]:
+    """By lower-case name. The mention opens a sentence: "just say @bot review" is no command."""
+    text, said, commands = _text(body), said_in(body), dict[str, Command]()
+    is_question = text.rstrip().endswith(("?", "？"))
     for mention in _MENTION.finditer(said):
-        before = re.split(r"[\n.!,;。！，；]", said[: mention.start()])[-1]
-        if mention[1].lower() != name.lower() or not _OPENING.fullmatch(before):
+        before = said[max(0, mention.start() - _LONGEST_OPENING_CHARS) : mention.start()]
+        if not _OPENING.fullmatch(_SENTENCE_END.split(before)[-1]):
             continue
-        rest = text[mention.end() :]
-        if _REVIEW.fullmatch(rest.strip().partition("\n")[0]):
-            return Command("review")
-        if (words := _REMEMBER.match(rest)) and not rest.rstrip().endswith(("?", "？")):
-            return Command("remember", rest[words.end() :].strip())
-    return None
+        if _REVIEW.match(text, mention.end()):
+            commands.setdefault(mention[1].lower(), Command("review"))
+        elif not is_question and (words := _REMEMBER.match(text, mention.end())):
+            commands.setdefault(
+                mention[1].lower(), Command("remember", text[words.end() :].strip())
+            )
+    return commands
 
 
 def remembered_id(text: str) -> str:

@@ -1,9 +1,11 @@
-"""Replies that plainly need no answer, in English or Chinese. The model judges the doubtful."""
+"""What a note plainly wants, in English or Chinese. The model judges the doubtful ones."""
 
 import re
 
-from cr_core.comments.addressing import said_in, without_mentions
+from cr_core.comments.addressing import addressee_of, commands_in, said_in, without_mentions
+from cr_core.comments.markers import marker_name
 from cr_core.comments.replies import beside_verdict, is_dismissing, upholds_comment
+from cr_core.comments.thread import Thread
 
 _ASKS = re.compile(
     r"[?？]|(?:^|[.,!\n])\s*(?:why|how|what|where|which|(?:can|could|would) you)\b"
@@ -36,6 +38,7 @@ _THANKS_FOR = re.compile(r"(?:thanks|thank you) for |(?:谢谢|感谢|多谢)\w{
 _REPORTS_WORK = re.compile(rf"(?:{_WORK})|good catch|nice catch")
 _LEAST_REASON_LETTERS = 4
 _LONGEST_COURTESY_CHARS = 80
+_LONGEST_DEMAND_CHARS = 30  # a longer one may give a reason against the finding
 
 
 def asks_something(body: str) -> bool:
@@ -61,9 +64,17 @@ def only_judges(body: str) -> bool:
     if asks_something(body):
         return False
     if not is_dismissing(body):
-        return upholds_comment(body)
+        return len(body) <= _LONGEST_DEMAND_CHARS and upholds_comment(body)
     reason = without_mentions(beside_verdict(body))
     return "`" not in body and sum(map(str.isalpha, reason)) < _LEAST_REASON_LETTERS
+
+
+def opens_with_request(thread: Thread) -> bool:
+    """With a question or a command that the reviewer answered, which is no review comment."""
+    body = thread.first.body
+    name = (addressee_of(body) or "").lower()
+    answered = any(n.author.name.lower() == name and marker_name(n.body) for n in thread.replies)
+    return answered and (asks_something(body) or name in commands_in(body))
 
 
 def _is_acknowledgement(clause: str) -> bool:

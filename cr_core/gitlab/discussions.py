@@ -36,6 +36,12 @@ def read_user(user: Json) -> User:
     return User(id_number(user["id"]), name, is_bot)
 
 
+def is_bot_account(gitlab: GitLab, user: User) -> bool:
+    """For a note's author, of whom REST does not say so."""
+    found = gitlab.find(f"/users/{user.id}")
+    return found is not None and read_user(found.json()).is_bot
+
+
 def nodes(connection: Json | None) -> list[Any]:
     """The items of a GraphQL connection. What the token may not read comes as null."""
     return [node for node in (connection or {}).get("nodes") or [] if node is not None]

@@ -12,6 +12,8 @@ from cr_core.text.words import own_words
 
 SHARED = "(shared)"  # stands in for a project: entries that every project's reviews may see
 SHIPPED = "shipped"  # the origin of the seeds that come with the product
+REMEMBERED = "remember"  # the origin of a rule that someone gave the reviewer in a note
+PROPOSAL = "proposal"  # the category of such a rule, unless they were a Maintainer
 
 DocumentKind = Literal["standard", "spec", "requirement", "architecture"]
 Kind = Literal["seed", "thread", "finding", "change", "curation", "concern", "rule", DocumentKind]
@@ -80,9 +82,10 @@ class Entry(BaseModel):
     settled_at: Time | None = None  # when its replies and outcome were known, if that was later
     replies: tuple[Reply, ...] = ()
     outcome: Outcome = "none"
-    reason: str = ""  # why it was dismissed
+    reason: str = ""  # why it was dismissed, or what someone explained to the reviewer
     dismissed_by: int = 0  # the user's id, so that a dismissal outlasts their membership
     is_objected_to: bool = False  # by the MR's author alone: it is counted, and teaches nothing
+    is_withdrawn: bool = False  # dismissed by the reviewer itself, which only hints at later ones
     reactions: str = ""  # a hash of who gave 👍 and 👎, which shows a later change
     category: str = ""
     severity: str = ""

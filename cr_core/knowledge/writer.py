@@ -31,7 +31,7 @@ from cr_core.knowledge.build.forgotten import Forgotten
 from cr_core.knowledge.build.indexing import build_index, embed_entries
 from cr_core.knowledge.build.seeds import is_seeded, mark_seeded, shipped_seeds
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard, load_embedder
-from cr_core.knowledge.entry import HISTORY, SHARED, SHIPPED, Entry, Kind
+from cr_core.knowledge.entry import HISTORY, REMEMBERED, SHARED, SHIPPED, Entry, Kind
 from cr_core.knowledge.store.backends import (
     FORMAT,
     Folder,
@@ -140,7 +140,8 @@ class Writer:
         changes = Changes()
         forgotten = Forgotten() if revive else self._forgotten()
         allowed = (
-            forgotten.apply(e) if e.kind in HISTORY or e.origin == SHIPPED else e for e in entries
+            forgotten.apply(e) if e.kind in HISTORY or e.origin in (SHIPPED, REMEMBERED) else e
+            for e in entries
         )
         for batch in batches({_key("entry", e.id): e for e in allowed if e}.items(), 500):
             fresh: dict[str, _Record] = {}

@@ -20,7 +20,7 @@ _INLINE_WEIGHT = 2  # about three MRs in the last year
 _ACTIVE_SHARE, _INLINE_SHARE = 0.25, 0.5  # of the places where it fires, those where people asked
 
 # `lesson` is a reviewer's own comment, which stands in where no model has learned a rule.
-Kind = Literal["learned", "lesson", "added", "seed", "standard", "guideline"]
+Kind = Literal["learned", "lesson", "added", "proposed", "seed", "standard", "guideline"]
 State = Literal["active", "proposal", "faded", "retired", "muted"]
 
 
@@ -74,7 +74,7 @@ class PlaybookRule(_Value):
     @property
     def is_written(self) -> bool:
         """People wrote it down or pinned it, so it is never left unchecked in silence."""
-        return self.kind not in ("learned", "lesson") or self.has("pin")
+        return self.kind not in ("learned", "lesson", "proposed") or self.has("pin")
 
     @property
     def enforced_share(self) -> float:
@@ -128,6 +128,8 @@ class PlaybookRule(_Value):
             return "muted"
         if self.is_written:
             return "active"
+        if self.kind == "proposed":
+            return "proposal"
         if self.count("dismissed") >= MIN_MRS and 2 * self.count("dismissed") > len(self.comments):
             return "retired"
         if was_given_up:

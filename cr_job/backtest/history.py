@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cr_core.comments.dismissal import find_dismissal
+from cr_core.comments.intent import opens_with_request
 from cr_core.comments.markers import marker_name
 from cr_core.comments.substance import has_content
 from cr_core.comments.thread import Thread, User
@@ -98,8 +99,9 @@ def _past_review(
 def _is_code_review(thread: Thread, mr_author: User) -> bool:
     """Whether a person other than the author said something about the diff."""
     author, body = thread.first.author, thread.first.body
-    is_bot = author.is_bot or marker_name(body)
-    return bool(thread.position) and author != mr_author and not is_bot and has_content(body)
+    if author.is_bot or marker_name(body) or opens_with_request(thread):
+        return False
+    return bool(thread.position) and author != mr_author and has_content(body)
 
 
 def _comment(thread: Thread, change: Change, trees: dict[str, Tree]) -> Comment:

@@ -17,12 +17,13 @@ class Turn(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Question:
     turns: Sequence[Turn]
+    own_name: str  # the reviewer's user name
     path: str | None = None  # where the thread is, if it is on the diff
     line: int | None = None
     standing: Sequence[Finding] = ()  # the findings that the thread stands for, if any still do
     open_findings: Sequence[Finding] = ()  # of the whole review, for a thread that is about none
     may_verify: bool = False
-    must_answer: bool = False
+    must_answer: bool = False  # the model is not offered silence
 
 
 class Refutation(NamedTuple):

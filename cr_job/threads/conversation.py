@@ -230,12 +230,14 @@ class Conversation:
         notes = (note for note in thread.notes if request.is_internal or not note.is_internal)
         return Question(
             turns=[turn for note in notes if (turn := self._turn(note, request))],
+            own_name=forge.bot.name,
             path=thread.position.new_path if thread.position else None,
             line=thread.line,
             standing=standing,
             open_findings=others[:MOST_FINDINGS_LISTED],
             may_verify=not request.is_internal,  # its outcome would show in the summary
-            must_answer=not existing.ledger or request.mentions(forge.bot),
+            # Only a ledger records silence. A mention of a person's account may be for them.
+            must_answer=not existing.ledger or (forge.bot.is_bot and request.mentions(forge.bot)),
         )
 
     def _turn(self, note: Note, request: Request) -> Turn | None:

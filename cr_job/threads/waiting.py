@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from cr_core.comments.addressing import Command, addressee_of, command_in, mentioned_in
+from cr_core.comments.addressing import Command, addressee_of, commands_in, mentioned_in
 from cr_core.comments.intent import asks_something, only_judges, wants_no_answer
-from cr_core.comments.markers import marker_name
+from cr_core.comments.markers import answer_in, marker_name
 from cr_core.comments.replies import is_dismissing
 from cr_core.comments.thread import Note, Thread, User
 from cr_job.threads.existing import ExistingThreads
@@ -74,14 +74,14 @@ def waiting_requests(forge: Forge, existing: ExistingThreads, heard: set[int]) -
 def _for_reviewer(forge: Forge, thread: Thread, is_own: bool, people: set[str]) -> list[Note]:
     """Those that mention it, reply in its thread, or follow up on its answer."""
     name, notes = forge.bot.name.lower(), list[Note]()
-    answered, asker = set[User](), None  # whose next words follow an answer to them
+    partner = None  # the id of whoever it answered last, until someone else speaks
     for note in thread.notes:
         if note.author == forge.bot and marker_name(note.body):
-            answered = {asker} if asker else set()
+            partner = answer.asker if (answer := answer_in(note.body)) else None
             continue
-        mentions, follows_up = mentioned_in(note.body), note.author in answered
-        answered, asker = answered & {note.author}, note.author
-        if command_in(note.body, name):
+        mentions, follows_up = mentioned_in(note.body), note.author.id == partner
+        partner = partner if follows_up else None
+        if name in commands_in(note.body):
             notes.append(note)
         elif thread.marker and _dismisses(forge, note):
             notes = [one for one in notes if name in mentioned_in(one.body)]
@@ -116,7 +116,8 @@ def _may_ask(forge: Forge, user: User) -> bool:
 
 def _grouped(thread: Thread, notes: Sequence[Note], bot: User) -> list[Request]:
     """A review is answered once it is done, and nothing public may rest on an internal note."""
-    commands = {note.id: one for note in notes if (one := command_in(note.body, bot.name))}
+    name = bot.name.lower()
+    commands = {note.id: one for note in notes if (one := commands_in(note.body).get(name))}
     groups: dict[tuple[bool, bool], list[Note]] = {}
     for note in notes:
         wants_review = commands.get(note.id) == Command("review")

@@ -51,7 +51,8 @@ def list_(
     with working_on(project, shared, "read") as (settings, scope):
         rules = curate.list_rules(settings, scope)
     found = [rule for rule in rules if curate.is_in_force_lesson(rule)][:limit]
-    found += [rule for rule in rules if inactive and not curate.is_in_force_lesson(rule)]
+    others = (rule for rule in rules if not curate.is_in_force_lesson(rule))
+    found += [rule for rule in others if inactive or curate.awaits_acceptance(rule)]
     if html:
         write_text(html, show.render_page(scope, rules))
     if json:
@@ -159,6 +160,12 @@ def pin(
 ) -> None:
     """Keep a lesson in force, whatever its record and however long ago it was raised."""
     project = or_group(project, group)
+    _change(id_, "pin", project, shared)
+
+
+@lessons.command()
+def accept(id_: LessonId, project: ProjectOption = None, shared: SharedOption = False) -> None:
+    """Put a proposed rule in force, by pinning it."""
     _change(id_, "pin", project, shared)
 
 

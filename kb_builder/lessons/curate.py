@@ -31,7 +31,11 @@ def list_rules(settings: Settings, project: str) -> list[PlaybookRule]:
 
 def is_in_force_lesson(rule: PlaybookRule) -> bool:
     """Seeds and standards are rules too, but people read those in their own files."""
-    return rule.state == "active" and rule.kind in ("learned", "lesson", "added")
+    return rule.state == "active" and rule.kind in ("learned", "lesson", "added", "proposed")
+
+
+def awaits_acceptance(rule: PlaybookRule) -> bool:
+    return rule.kind == "proposed" and rule.state == "proposal"
 
 
 def find_rule(settings: Settings, project: str, id_: str) -> PlaybookRule:

@@ -20,6 +20,8 @@ def states(rule: PlaybookRule) -> list[str]:
 
 
 def origin(rule: PlaybookRule) -> str:
+    if rule.kind in ("added", "proposed") and rule.sources[0].url:
+        return f"{rule.kind} in {rule.sources[0].title}"
     if rule.kind not in ("learned", "lesson"):
         return "added by hand" if rule.kind == "added" else f"from {rule.sources[0].title}"
     return f"raised in {_mrs(len(rule.sources))}, last in {rule.sources[0].title}"
@@ -42,7 +44,7 @@ def record(rule: PlaybookRule) -> list[str]:
 
 def as_hit(rule: PlaybookRule) -> Hit:
     links = [Link(source.title, source.url) for source in rule.sources[:MOST_LINKS_LISTED]]
-    kind = "lesson" if rule.kind in ("learned", "added") else rule.kind
+    kind = "lesson" if rule.kind in ("learned", "added", "proposed") else rule.kind
     return Hit(kind, rule.text, rule.code, origin(rule), links, id=rule.id, fix=rule.fix)
 
 

@@ -3,14 +3,16 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 
+from cr_core.comments.thread import Thread
 from cr_core.errors import Error, GitLabError, ModelError, UsageError
 from cr_core.gitlab.client import GitLab, project_route
-from cr_core.knowledge.entry import Entry
+from cr_core.gitlab.discussions import Json
+from cr_core.knowledge.entry import REMEMBERED, Entry
 from cr_core.knowledge.writer import Changes, Writer, open_writer
 from cr_core.runtime.progress import progress
 from cr_core.settings import Settings
@@ -20,6 +22,7 @@ from kb_builder.refresh import reactions
 from kb_builder.refresh.cursor import Cursor
 from kb_builder.refresh.each_project import EachProject, OutOfTime
 from kb_builder.refresh.gitlab import PastMergeRequest
+from kb_builder.refresh.remembered import RememberedRules, public_threads, unmerged_since
 from kb_builder.refresh.threads import ORIGIN, Team, change_entry, thread_entry, threads_of
 from kb_builder.store.working import working_store
 
@@ -84,10 +87,11 @@ def _feed_project(
     pages = list(history.merged_among(gitlab, project, iids))
     merged = {mr.iid for page in pages for mr in page.merge_requests}
     others, route = set(iids) - merged, f"{project_route(project)}/merge_requests"
-    missing = {iid for iid in others if gitlab.find(f"{route}/{iid}") is None}
-    if unmerged := sorted(others - missing):
-        log.info("%s: not merged, so its threads are left out: %s", project, _named(unmerged))
-    if merged:
+    unmerged = {iid: found.json() for iid in others if (found := gitlab.find(f"{route}/{iid}"))}
+    missing = others - unmerged.keys()
+    if unmerged:
+        log.info("%s: not merged, so read only for rules: %s", project, _named(sorted(unmerged)))
+    if merged or unmerged:
         with (
             working_store(settings, project) as store,
             open_writer(store, project, rebuild=False) as writer,
@@ -95,6 +99,7 @@ def _feed_project(
             run = _Run(gitlab, writer, options)
             for page in pages:
                 run.store(page.merge_requests, page.token_user)
+            run.store_unmerged(unmerged.values())
             if writer.is_rebuild_due and not writer.can_rebuild_wait:
                 writer.rebuild()
         run.report()
@@ -155,12 +160,16 @@ class _Run:
         self.changes, self.has_saved = Changes(), False
         self._untrusted: set[str] = set()
         self._read: set[int] = set()
+        self._remembered = RememberedRules(gitlab, writer.project, options.reviewer_accounts)
 
     def read(self, deadline: float) -> None:
         project, (cursor, is_changed) = self._writer.project, self._start()
         with progress(f"{project}: merge requests", 0) as shown:
             asked = datetime.now(UTC)
-            for page in history.merged_since(self._gitlab, project, cursor.position):
+            pages = history.merged_since(self._gitlab, project, cursor.position)
+            for number, page in enumerate(pages):
+                if number == 0:  # the project is there, and the cursor has not moved yet
+                    self.store_unmerged(unmerged_since(self._gitlab, project, cursor.position))
                 new = [mr for mr in page.merge_requests if cursor.is_new(mr)]
                 self.store([mr for mr in new if mr.merged_at >= cursor.since], page.token_user)
                 cursor = cursor.after(page.merge_requests, page.is_last, asked)
@@ -229,11 +238,35 @@ class _Run:
         stale = {id_ for mr in merge_requests if mr.is_whole for id_ in self._stored.pop(mr.iid)}
         for entry in entries:
             self._stored[entry.mr][entry.id] = entry
+        self._replace(stale, entries)
+        for mr in merge_requests:
+            self._store_rules(mr.iid, mr.threads, mr.is_whole)
+        self._read |= {mr.iid for mr in merge_requests}
+
+    def store_unmerged(self, merge_requests: Iterable[Json]) -> None:
+        """Their threads teach nothing until they are merged, but their rules count at once."""
+        for mr in merge_requests:
+            threads = public_threads(self._gitlab, self._writer.project, mr)
+            self._store_rules(mr["iid"], threads, is_whole=True)
+
+    def _store_rules(self, iid: int, threads: Sequence[Thread], is_whole: bool) -> None:
+        stored = [entry for entry in self._stored_rules if entry.mr == iid]
+        rules = self._remembered.entries(iid, threads, stored)
+        if (rules or stored) and self._replace({one.id for one in stored if is_whole}, rules):
+            self._read.add(iid)
+            self.has_saved = True
+
+    def _replace(self, stale: set[str], entries: list[Entry]) -> bool:
+        """Whether that changed anything."""
         changes = self._writer.upsert(entries)
         changes.removed = self._writer.delete(stale - {entry.id for entry in entries})
         for name, count in vars(changes).items():
             vars(self.changes)[name] += count
-        self._read |= {mr.iid for mr in merge_requests}
+        return bool(changes.added or changes.updated or changes.removed)
+
+    @cached_property
+    def _stored_rules(self) -> list[Entry]:
+        return self._writer.entries(origin=REMEMBERED)
 
     @cached_property
     def _stored(self) -> defaultdict[int | None, dict[str, Entry]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cr_core.comments.dismissal import Dismissal, authors_objection, find_dismissal
+from cr_core.comments.intent import opens_with_request
 from cr_core.comments.markers import FindingMarker, marker_name, reveal
 from cr_core.comments.substance import has_content
 from cr_core.comments.thread import Note, Thread, User
@@ -12,6 +13,7 @@ from cr_core.hashing import digest
 from cr_core.knowledge.entry import Entry, Outcome, Reply
 from cr_core.secrets.files import holds_secrets
 from kb_builder.refresh import outcomes
+from kb_builder.refresh.conversations import Explanation, explanation_in
 from kb_builder.refresh.former_members import SAID, remembered_dismissal, remembered_replies
 from kb_builder.refresh.gitlab import FileAt, PastMergeRequest
 from kb_builder.refresh.outcomes import Place
@@ -49,6 +51,7 @@ class KeptThread:
     dismissal: Dismissal | None
     author_agreed: bool
     author_objected: bool
+    explanation: Explanation
     stored: Entry | None  # by an earlier refresh
     is_by_former_member: bool
 
@@ -86,7 +89,7 @@ def threads_of(
         if old and old.kind == "thread" and team.is_outsider(author):
             yield _kept(mr, thread, team, old, is_by_former_member=True)
         elif not (marker := marker_name(body)):
-            if has_content(body) and team.is_person(author):
+            if has_content(body) and not opens_with_request(thread) and team.is_person(author):
                 yield _kept(mr, thread, team, old, is_by_former_member=False)
         # A new token of the review is a new user, and the earlier one is then no member.
         elif not (team.posts_findings(author) or (old and old.kind == "finding")):
@@ -107,16 +110,18 @@ def _kept(
         outsiders = [note for note in notes if team.is_outsider(note.author)]
         replies |= remembered_replies(outsiders, old.replies, members)
         dismissal = dismissal or remembered_dismissal(thread, old, mr.author, team.has_member)
+    kept_replies = tuple(replies[note.id] for note in notes if note.id in replies)
     had_acted = bool(old and old.outcome == "acted")
     return KeptThread(
         mr=mr,
-        thread=replace(thread, replies=tuple(replies[n.id] for n in notes if n.id in replies)),
+        thread=replace(thread, replies=kept_replies),
         place=outcomes.place_of(thread.position),
         dismissal=dismissal,
         author_agreed=any(
             user == mr.author and (had_acted or team.is_person(user)) for user in thread.thumbs_up
         ),
         author_objected=bool(thread.marker and authors_objection(thread, mr.author)),
+        explanation=explanation_in(thread, kept_replies, mr.author),
         stored=old,
         is_by_former_member=is_by_former_member,
     )
@@ -143,6 +148,7 @@ def thread_entry(kept: KeptThread, files: Mapping[FileAt, list[str]]) -> Entry:
     fields = _finding(kept, thread.marker, merged) if thread.marker else _comment(kept, merged)
     fields = {"author": thread.first.author.name} | fields | _irreplaceable(kept, fields, merged)
     dismissal = kept.dismissal if fields["outcome"] == "dismissed" else None
+    is_withdrawn = kept.explanation.led_to_withdrawal and not dismissal
     entry = Entry(
         id=entry_id(thread),
         origin=ORIGIN,
@@ -152,9 +158,10 @@ def thread_entry(kept: KeptThread, files: Mapping[FileAt, list[str]]) -> Entry:
         created_at=thread.first.created_at,
         settled_at=mr.merged_at,
         replies=tuple(Reply(author=note.author.name, body=note.body) for note in thread.replies),
-        reason=dismissal.reason if dismissal else "",
+        reason=dismissal.reason if dismissal else kept.explanation.text,
         dismissed_by=dismissal.by.id if dismissal else 0,
-        is_objected_to=kept.author_objected and not dismissal,
+        is_objected_to=kept.author_objected and not (dismissal or is_withdrawn),
+        is_withdrawn=is_withdrawn,
         reactions=reactions_of(thread),
         **fields,
     )
@@ -196,7 +203,7 @@ def _comment(kept: KeptThread, merged: list[str]) -> dict[str, Any]:
 def _finding(kept: KeptThread, finding: FindingMarker, merged: list[str]) -> dict[str, Any]:
     """The bot's comment. A dismissal is deliberate, while a line may change for other reasons."""
     outcome: Outcome = "none"
-    if kept.dismissal:
+    if kept.dismissal or kept.explanation.led_to_withdrawal:
         outcome = "dismissed"
     elif not kept.author_objected and (
         _led_to_change(kept, merged) or outcomes.quote_is_gone(finding, merged)

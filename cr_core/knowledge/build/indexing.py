@@ -32,7 +32,7 @@ _POINTED_AT = re.compile(
 )
 _SHOWN_FIELDS = {
     "id", "kind", "text", "title", "code", "fix", "path", "origin", "url", "mr",
-    "outcome", "reason", "rule_id", "severity", "created_at",
+    "outcome", "reason", "rule_id", "severity", "created_at", "is_withdrawn",
 }  # fmt: skip
 
 

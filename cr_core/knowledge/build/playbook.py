@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from cr_core.hashing import digest
-from cr_core.knowledge.entry import SHIPPED, Entry
+from cr_core.knowledge.entry import PROPOSAL, REMEMBERED, SHIPPED, Entry
 from cr_core.knowledge.search.citations import link_to
 from cr_core.knowledge.search.playbook import glob_of
 from cr_core.playbook.directives import directives, languages_of_comment, languages_of_file
-from cr_core.playbook.rule import RULE_PREFIX, Decision, Occasion, PlaybookRule
+from cr_core.playbook.rule import RULE_PREFIX, Decision, Kind, Occasion, PlaybookRule
 from cr_core.text.words import own_words
 
 _SHARED_THREADS = 2  # a rule that has this many of a curated lesson's threads is that lesson
@@ -47,6 +47,8 @@ def assemble(entries: Sequence[Entry]) -> list[PlaybookRule]:
             decisions[entry.rule_id or _heir(entry, threads)].append(entry)
     for own in comments.values():  # an MR counts as dismissed if any of its comments was
         own.sort(key=lambda comment: comment.outcome != "dismissed")
+    rules = [rule for entry in entries for rule in _rules_of(entry, threads)]
+    added = {rule.id for rule in rules if rule.kind == "added"}
     return [
         rule.model_copy(
             update={
@@ -57,8 +59,8 @@ def assemble(entries: Sequence[Entry]) -> list[PlaybookRule]:
                 ),
             }
         )
-        for entry in entries
-        for rule in _rules_of(entry, threads)
+        for rule in rules
+        if not (rule.kind == "proposed" and rule.id in added)
     ]
 
 
@@ -87,9 +89,11 @@ def _stated_rule(entry: Entry, threads: Sequence[Entry]) -> PlaybookRule:
     example = next((thread for thread in threads if thread.id == details.example), None)
     example = example or next(iter(threads), None)
     added = Occasion(title="added", time=entry.known_since)
+    added = _occasion(entry) if entry.origin == REMEMBERED else added
+    kind: Kind = "proposed" if entry.category == PROPOSAL else "added"
     return PlaybookRule(
         id=entry.rule_id,
-        kind="added" if entry.origin else "learned",
+        kind=kind if entry.origin else "learned",
         entry_id=entry.id,
         text=entry.text,
         paths=details.paths if entry.origin else globs_of(threads),

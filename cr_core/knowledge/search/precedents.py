@@ -79,13 +79,18 @@ def _precedent(finding: FindingMarker, earlier: list[_Earlier]) -> Precedent:
         one
         for one in on_same_code
         if one.is_same_file
+        and not one.entry.is_withdrawn  # the code that refuted it may be gone
         and is_same_code(one.entry.code, finding.quote)
         and not has_become_serious(one.entry.severity, finding.severity)
     ]
     acted = [one for one in earlier if one.entry.outcome == "acted"][:_MAX_ACCEPTED]
-    accepted = [_hit(one, one.entry.text, "led to a change") for one in acted]
+    accepted = [_hit(one, _with_explanation(one.entry), "led to a change") for one in acted]
     dismissed = _latest_dismissal(covering)
     return Precedent(dismissed, accepted, None if dismissed else _latest_dismissal(on_same_code))
+
+
+def _with_explanation(entry: Entry) -> str:
+    return f"{entry.text} A reviewer said: {entry.reason}" if entry.reason else entry.text
 
 
 def _latest_dismissal(earlier: list[_Earlier]) -> Hit | None:

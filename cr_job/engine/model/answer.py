@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cr_core.errors import ModelError
+from cr_core.git.diff import FileDiff, Hunk, Line
+from cr_core.knowledge.hits import Hit
 from cr_core.llm.client import TooLong
 from cr_core.llm.prompt import estimate_tokens
 from cr_job.context.lookups import LookUp
@@ -12,16 +14,17 @@ from cr_job.domain.question import Answer, Question, Refutation
 from cr_job.domain.review import Finding
 from cr_job.domain.review_state import CarriedFinding
 from cr_job.engine.conventions import load_playbook
+from cr_job.engine.filters import precedents_of
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.answers import Reply
-from cr_job.engine.model.assign import assign, by_relevance
+from cr_job.engine.model.assign import NOTES_PER_UNIT, assign, by_relevance
 from cr_job.engine.model.candidates import Candidate, Candidates
 from cr_job.engine.model.code_reader import CodeReader
 from cr_job.engine.model.listing import snippet_rows
 from cr_job.engine.model.objection import Verdict, weigh_objection
 from cr_job.engine.model.pack import Unit
 from cr_job.engine.model.prompt_inputs import AnswerInputs, PromptInputs
-from cr_job.engine.model.prompts import Prompts, rule_text
+from cr_job.engine.model.prompts import Prompts, note_text, rule_text
 from cr_job.engine.model.served_models import ServedModels
 from cr_job.engine.model.verify import Verifier
 from cr_job.text.token_limits import within
@@ -52,7 +55,7 @@ class Answerer:
                 question, path=candidates[0].finding.file, line=candidates[0].finding.line
             )
         asked, reply = await self._ask(await self._first_inputs(question))
-        if reply.kind == "other" and not question.must_answer:
+        if reply.kind == "other" and not (question.must_answer and reply.reply):
             return Answer("")
         is_objection = reply.kind == "objection" and bool(candidates)
         if not (is_objection and question.may_verify and all(map(_is_verifiable, candidates))):
@@ -73,6 +76,9 @@ class Answerer:
     async def _first_inputs(self, question: Question) -> AnswerInputs:
         """The code gives way to the thread where the model's context cannot hold both."""
         shown, budget = await self._code_for(question), self._models.budget
+        known = {hit.id for hit in shown.notes}
+        notes = (hit for hit in await self._notes_on(question) if hit.id not in known)
+        shown = replace(shown, notes=[*shown.notes, *within(budget.notes, notes, note_text)])
         playbook = await load_playbook(self._inputs)
         rules = [rule for rule in playbook if any(map(rule.applies_to, shown.unit.paths))]
         rules = within(budget.share(CONVENTION_TOKENS), by_relevance(rules, shown.unit), rule_text)
@@ -83,6 +89,13 @@ class Answerer:
                 raise TooLong("the thread is too long for the model's context")
             asked = replace(asked, shown=lighter)
         return asked
+
+    async def _notes_on(self, question: Question) -> list[Hit]:
+        """The knowledge base is searched by diffs, so the new comments are put as one."""
+        rows = (row for turn in question.turns if turn.is_waiting for row in turn.text.split("\n"))
+        hunk, path = Hunk(tuple(Line("+", row, 1, 1) for row in rows)), question.path or ""
+        diff = [FileDiff(path, path, hunks=(hunk,))]
+        return (await self._inputs.knowledge.search([diff], NOTES_PER_UNIT))[0]
 
     async def _code_for(self, question: Question) -> PromptInputs:
         """The changes at the thread's line, then those in files that it names, then the others."""
@@ -136,8 +149,10 @@ class Answerer:
         if len(candidates) > MOST_PLACES_VERIFIED:
             return Verdict(f"it is in {len(candidates)} places, too many to check again"), None
         traces = await self._reader.trace([one.finding for one in candidates])
+        precedents = await precedents_of(self._inputs, [one.finding for one in candidates])
         lines: list[tuple[str, int]] = []
-        for candidate, trace in zip(candidates, traces, strict=True):
+        for candidate, trace, precedent in zip(candidates, traces, precedents, strict=True):
+            candidate.precedent = precedent
             candidate.update(trace=trace)
             verdict = await weigh_objection(self._verifier, candidate, asked)
             if not verdict.proof:

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from cr_core.comments.thread import Note, Thread, User
@@ -12,7 +12,13 @@ from cr_core.errors import GitLabError, UsageError
 from cr_core.git.diff import FileDiff, Line
 from cr_core.git.repository import Repository
 from cr_core.gitlab.client import MAINTAINER, TOKEN_HELP, GitLab, project_route
-from cr_core.gitlab.discussions import all_thumbs_down, read_user, rest_thread, with_reactions
+from cr_core.gitlab.discussions import (
+    all_thumbs_down,
+    is_bot_account,
+    read_user,
+    rest_thread,
+    with_reactions,
+)
 from cr_core.policy.source import Policy, current_policy, layers_of
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import ApiTree, trees_of, with_files
@@ -54,6 +60,7 @@ class MergeRequest:
     ) -> None:
         self._gitlab, self._project = gitlab, project
         self.patience = gitlab.patience
+        self._is_bot = cache(partial(is_bot_account, gitlab))
         self._checkout, self._may_fetch = checkout, may_fetch
         self._route = f"{project_route(project)}/merge_requests/{iid}"
         self.bot = read_user(self._get_or_explain("/user"))
@@ -140,8 +147,7 @@ class MergeRequest:
         return self._gitlab.role(self._project, user.id) >= MAINTAINER
 
     def is_bot(self, user: User) -> bool:
-        found = self._gitlab.find(f"/users/{user.id}")
-        return found is None or read_user(found.json()).is_bot
+        return self._is_bot(user)
 
     def thumbs_down(self, needed: Sequence[Thread]) -> dict[int, tuple[User, ...]]:
         if (on_all := all_thumbs_down(self._gitlab, self._id)) is not None:

@@ -1,4 +1,5 @@
 import asyncio
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from cr_core.comments.markers import answer_in, without_marker
 from cr_job.threads import conversation, waiting
 from tests.cr_job.threads.conftest import FAULT, FILLER
+from tests.credentials import made_up
 from tests.inprocess import sync_result
 from tests.servers.gitlab import GUEST, MAINTAINER
 
@@ -222,6 +224,27 @@ def test_with_the_model_down_the_verdict_stands_and_the_note_waits(project, mode
     assert (result.review.exit_code, result.unanswered, answers(mr)) == (0, True, [])
     model.respond = model.review
     assert not run(mr).unanswered and len(answers(mr)) == 1
+
+
+@pytest.mark.parametrize("fault", ["500-after", "reset-after", "500", "403"])
+def test_a_failed_post_leaves_one_answer_in_the_end(gitlab, reviewed, run, fault):
+    reviewed.threads[0].reply(reviewed.author, "Why?")
+    gitlab.inject(fault, "POST .*/discussions/.*/notes$")
+    result = run(reviewed)
+    assert result.review.status == "complete" and result.unanswered == (fault == "403")
+    run(reviewed)
+    assert len(answers(reviewed)) == 1
+
+
+def test_secrets_reach_neither_the_model_nor_the_answer(project, model, job, bot):
+    secret = "ghp_" + made_up("hex", random.Random(1))[:36]
+    project.repo.commit({"keys.py": f'ACCESS = "{secret}"\n'})
+    mr = project.open_mr({"pay.py": FILLER + f'KEY = "{secret}"\n'})
+    model.reply("real", f"It is {secret}.", need=[{"text": "ACCESS", "path": None}])
+    mr.comment(mr.author, f"{bot} is {secret} real?")
+    job(mr)
+    assert "ACCESS = " in model.asked("Reply")[-1].prompt
+    assert not any(secret in text for text in (*answers(mr), *(c.prompt for c in model.chats)))
 
 
 def test_racing_runs_leave_one_answer(reviewed, model):
