@@ -37,12 +37,14 @@ def review_by_service(
         raise
     else:
         review = answer.review
-        if head and review.head_sha == head:
+        if review.has_failed("review"):
+            # It may not have read the team's gate. The template tells that by the missing head.
+            update = {"head_sha": None, "fail_on": options.fail_on or review.fail_on}
+            review = review.model_copy(update=update)
+        elif head and review.head_sha == head:
             review, code = _with_gate(review, options.fail_on), answer.exit_code
-        elif review.head_sha or review.status == "complete":
+        else:
             review = unfinished(options, SUPERSEDED)
-        else:  # it ended before it had read the merge request, and says why
-            review = review.model_copy(update={"fail_on": options.fail_on or review.fail_on})
     outputs.write(review)
     return review.exit_code or code
 

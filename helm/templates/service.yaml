@@ -1,4 +1,5 @@
-{{- $service := .Values.service }}
+{{- /* It is missing after an upgrade with --reuse-values. */}}
+{{- $service := .Values.service | default (dict "type" "ClusterIP") }}
 {{- if $service.projects }}
 {{- $name := printf "%s-service" (include "cr.name" .) }}
 {{- $labels := include "cr.labels" (list . "service") }}
@@ -144,6 +145,6 @@ spec:
         {{- end }}
       {{- end }}
 {{- end }}
-{{- else if or $service.ingress.host (ne $service.type "ClusterIP") (gt (int $service.replicas) 1) }}
+{{- else if or ($service.ingress).host (ne $service.type "ClusterIP") (gt (int $service.replicas) 1) }}
 {{- fail "the service is off until service.projects names the projects that it may review" }}
 {{- end }}

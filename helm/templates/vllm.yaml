@@ -21,7 +21,7 @@ spec:
   selector: {{- $labels | nindent 4 }}
   # One job's requests share a prefix, which only the replica that saw it has cached.
   # The service is one client with many reviews, and would leave the other replicas idle.
-  sessionAffinity: {{ empty .Values.service.projects | ternary "ClientIP" "None" }}
+  sessionAffinity: {{ empty (.Values.service).projects | ternary "ClientIP" "None" }}
   ports:
     - {name: http, port: 8080, targetPort: gateway}
 ---

@@ -83,6 +83,7 @@ def admitted(manifests, name="cr-service"):
 
 def test_it_is_off_and_then_closed_until_it_is_opened():
     assert "service" not in containers(render())
+    assert render(ONE_GPU, "--set=service=null") == render(), "as with an older release's values"
     closed = render(ONE_GPU, ON)
     assert {service["spec"]["type"] for service in of_kind(closed, "Service")} == {"ClusterIP"}
     assert not of_kind(closed, "Ingress") and len(admitted(closed)) == 2

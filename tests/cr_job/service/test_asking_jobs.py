@@ -1,5 +1,7 @@
 """The commands of a job that has no token, against the real service."""
 
+import json
+
 from tests.servers.gitlab_pipelines import add_pipeline
 
 
@@ -14,6 +16,13 @@ def test_the_review_and_the_jobs_own_gate(site, cli):
     assert result.returncode == 0 and "count may be zero" in result.stdout
     assert in_job(cli, site, mr, "review", "--fail-on=high").returncode == 1
     assert len(mr.threads) == 1
+
+
+def test_settings_that_cannot_be_read_are_not_taken_for_no_gate(site, cli):
+    project = site.project({".review/config.yml": "fail_on: hihg\n"}, hooked=False)
+    result = in_job(cli, site, project.open_mr({"a.py": "x = 1\n"}), "review", "--json=-")
+    assert result.returncode and ".review/config.yml" in result.stdout
+    assert json.loads(result.stdout)["head_sha"] is None, "or the template would only warn"
 
 
 def test_the_branchs_pipeline(site, cli, tmp_path):
