@@ -12,7 +12,7 @@ from cr_core.policy.location import PolicyProject, locate
 from cr_core.settings import Settings
 
 # The shared entries in their home. SHARED, in every snapshot, has the shipped seeds.
-EVERY_GROUP = "*"
+EVERY_GROUP = "(every group)"
 _PATH = r"\w[\w.-]*(?:/[\w.-]+)*"
 _HOME = re.compile(rf"(?:(?P<group>{_PATH})/?=)?(?P<project>{_PATH}/[\w.-]+)/?")
 
@@ -23,7 +23,7 @@ def group_scope(group: str) -> str:
 
 
 def is_for_many(scope: str) -> bool:
-    return scope == SHARED or scope.endswith("*")
+    return scope in (SHARED, EVERY_GROUP) or scope.endswith("/*")
 
 
 def group_scopes(project: str) -> list[str]:

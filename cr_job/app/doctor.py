@@ -9,20 +9,18 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from cr_core.errors import Error, ExitCode
-from cr_core.git.project import current_project
-from cr_core.git.trees import Tree, WorkTree
 from cr_core.gitlab.client import REPORTER, TOKEN_HELP, GitLab, project_route
 from cr_core.knowledge.reader import open_knowledge
 from cr_core.llm.client import model_client
 from cr_core.llm.prompt import Prompt
-from cr_core.policy.layer import OWN_FOLDER, Layer
+from cr_core.policy.layer import Layer
 from cr_core.policy.source import current_policy, layers_of
 from cr_core.settings import Settings
 from cr_job.app.doctor_settings import origins
+from cr_job.app.project_files import files_of
 from cr_job.engine.model.answers import Verification
 from cr_job.engine.model.budget import Budget
 from cr_job.engine.team_files import read_team_files
-from cr_job.forges.gitlab.change import ApiTree
 from cr_job.forges.gitlab.token import POSTING_SCOPES, token_details
 from cr_job.sources.git import net_files
 from cr_job.team.layers import Team
@@ -171,7 +169,7 @@ def _policy(valid: list[Layer], settings: Settings, project: str) -> Iterator[Ch
 
 
 def _team_files(layers: list[Layer], settings: Settings, project: str) -> Iterator[Check]:
-    team = Team.merged((*layers, Layer(_repository(settings, project))))
+    team = Team.merged((*layers, Layer(files_of(settings, project))))
     config, files = team.config, read_team_files(team)
     counts = f"{len(files.rules.rules)} rules, {len(files.accepted)} accepted designs"
     if settings.policy and not layers:
@@ -181,15 +179,6 @@ def _team_files(layers: list[Layer], settings: Settings, project: str) -> Iterat
     yield from (Check("ok", text) for text in origins(team, files))
     for refusal in files.rules.refusals:
         yield Check("warn", refusal.text("en"), "take it out, or ask for the lock to be lifted")
-
-
-def _repository(settings: Settings, project: str) -> Tree:
-    """The files here. For another project than this one, its default branch."""
-    tree, here = WorkTree.here(), current_project(settings)
-    may_be_it = here == "local" and (tree.root / OWN_FOLDER).exists()
-    if here.lower() == project.lower() or may_be_it or not (gitlab := _impatient(settings)):
-        return tree
-    return ApiTree(gitlab, project, "HEAD")
 
 
 def _impatient(settings: Settings) -> GitLab | None:

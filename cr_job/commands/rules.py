@@ -17,6 +17,7 @@ from cr_core.policy.source import current_policy, layers_of, policy_at
 from cr_core.settings import load_settings
 from cr_core.text.control_characters import printable
 from cr_core.text.globs import matches
+from cr_job.app.project_files import files_of
 from cr_job.engine.team_files import read_team_files
 from cr_job.rules.examples import problems
 from cr_job.rules.load import parse_rules
@@ -26,7 +27,7 @@ from cr_job.team.layers import Team
 rules = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 ProjectOption = Annotated[
-    str | None, typer.Option(metavar="P", help="Whose groups' policy applies. Default: this one's.")
+    str | None, typer.Option(metavar="P", help="The project. Default: this one.")
 ]
 
 
@@ -36,8 +37,9 @@ def _say(line: str) -> None:
 
 def _team(project: str | None) -> Team:
     settings = load_settings()
-    layers = layers_of(current_policy(settings), project or current_project(settings))
-    return Team.merged((*layers, Layer(WorkTree.here())))
+    project = project or current_project(settings)
+    layers = layers_of(current_policy(settings), project)
+    return Team.merged((*layers, Layer(files_of(settings, project))))
 
 
 def _whole_policy(name: str) -> tuple[Sequence[Rule], Sequence[tuple[str, str]]]:
