@@ -51,13 +51,16 @@ class _ServiceChecks:
 
     @property
     def areas(self) -> Areas:
-        return {
+        areas: Areas = {
             "service": (self._service, f"check CR_PROJECTS and the service's settings ({_SEE})"),
             "queue": (self._queue, f"check CR_QUEUE_URL, or XDG_DATA_HOME ({_SEE})"),
+        }
+        of_projects: Areas = {
             "mirror": (self._mirror, "check that git reaches CR_GITLAB_URL, and XDG_CACHE_HOME"),
             "hooks": (self._hooks, f"check CR_HOOK_SECRET ({_SEE})"),
             "status": (self._status, "check CR_GITLAB_TOKEN"),
         }
+        return areas | of_projects if self.some_project() else areas
 
     def some_project(self) -> str | None:
         """For the checks that need one."""
@@ -82,8 +85,8 @@ class _ServiceChecks:
             one for one in self._projects if named in ("", one["path_with_namespace"].lower())
         ]
         if not chosen:
-            what = self._named or "project"
-            raise UsageError(f"CR_PROJECTS matches no {what} that the token can read")
+            what = self._named or "any project"
+            raise UsageError(f"CR_PROJECTS does not match {what}, or the token cannot read it")
         return chosen[:MOST_PROJECTS]
 
     def _service(self) -> Iterator[Check]:
@@ -103,12 +106,13 @@ class _ServiceChecks:
     def _mirror(self) -> Iterator[Check]:
         """In a folder of its own, or a commit that is there already would prove nothing."""
         settings = self._settings
-        project = next((one for one in self._sample if _has_commits(one)), None)
-        if not project:
+        for project in self._sample:
+            if head := self._gitlab.find(f"{project_route(project['id'])}/repository/commits/HEAD"):
+                break
+        else:
             yield Check("warn", "no project has a commit to fetch")
             return
         path, started = project["path_with_namespace"], time.monotonic()
-        head = self._gitlab.get(f"{project_route(project['id'])}/repository/commits/HEAD")["id"]
         try:
             settings.mirrors_dir.mkdir(parents=True, exist_ok=True)
             scratch = tempfile.TemporaryDirectory(dir=settings.mirrors_dir)
@@ -117,7 +121,7 @@ class _ServiceChecks:
         with scratch as folder:
             mirrors = Mirrors(settings, Path(folder), settings.mirror_bytes)
             with mirrors.using(project["id"], path) as repository:
-                repository.fetch([head])
+                repository.fetch([head.json()["id"]])
             size = f"{mirrors.size() / 10**6:.1f} MB"
         yield Check("ok", f"fetched {path}, {size}, in {time.monotonic() - started:.1f} s")
 
@@ -160,10 +164,6 @@ class _ServiceChecks:
             yield Check("FAIL", f"it cannot set a status in {_some(low)}", fix, ExitCode.USAGE)
         else:
             yield Check("ok", f"its role can set a commit status in {_some(paths)}")
-
-
-def _has_commits(project: dict[str, Any]) -> bool:
-    return bool(project.get("default_branch") and not project.get("empty_repo"))
 
 
 def _some(paths: list[str]) -> str:

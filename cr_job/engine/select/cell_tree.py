@@ -12,7 +12,7 @@ class CellTree(Tree):
 
     def __init__(self, raw: Tree) -> None:
         super().__init__()
-        self.raw = raw
+        self.raw, self.fetch_failure = raw, raw.fetch_failure
         self.notebooks: dict[str, Notebook] = {}  # those that were read, or that a patch gave
 
     def _load(self, paths: Sequence[str]) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.repos import Repo
 from tests.servers.gitlab import DEVELOPER, MAINTAINER
 from tests.servers.gitlab_git import GIT
 from tests.servers.loopback import ALWAYS, Response, Server
@@ -79,10 +80,11 @@ def test_doctor_where_the_service_runs(cli, gitlab, model, projects, install, tm
     env = gitlab.env | model.env | {"CR_PROJECTS": "shop", "CR_HOOK_SECRET": SECRET}
     env["XDG_DATA_HOME"] = tmp_path / "data"
     install(group="shop/api")
+    gitlab.add_project(Repo.create(tmp_path / "empty"), "shop/new").members[gitlab.bot] = DEVELOPER
     projects["shop/api"].members[gitlab.bot] = MAINTAINER
     result = cli("cr-job", "doctor", env=env)
     assert result.returncode == 0, result.stdout
-    for line in ("ok +service .*matches 2", "ok +queue", "ok +mirror", "ok +hooks +shop/api"):
+    for line in ("ok +service .*matches 3", "ok +queue", "ok +mirror", "ok +hooks +shop/api"):
         assert re.search(line, result.stdout)
     gitlab.inject("403", GIT, times=ALWAYS)
     result = cli("cr-job", "doctor", env=env | {"CR_COMMIT_STATUS": "true"})
