@@ -31,10 +31,17 @@
         --json cr-report/review.json --codequality cr-report/codequality.json \
         --html cr-report/index.html || status=$?
       # An incomplete review (3) is only a warning where it is known that there is no gate.
-      # A report with no head commit was written before the team's settings were read.
+      # A report with no head commit was written before the team's settings were read. Then only
+      # the input can tell, and not under a policy, which may lock the gate.
       reported() { grep -qs "$1" cr-report/review.json; }
-      if [ "$status" = 3 ] && [ "$REVIEW_FAIL_ON" != never ] &&
-        ! { reported '"fail_on": *"never"' && reported '"head_sha": *"'; }; then
+      has_no_gate() {
+        if reported '"head_sha": *"'; then
+          reported '"fail_on": *"never"'
+        else
+          [ "$REVIEW_FAIL_ON" = never ] && [ -z "${CR_POLICY:-}" ]
+        fi
+      }
+      if [ "$status" = 3 ] && ! has_no_gate; then
         echo "The review is incomplete, and this project has or may have a gate. Retry the job."
         exit 1
       fi

@@ -62,6 +62,18 @@ def test_a_gate_that_could_not_be_read_is_not_passed(repo, gitlab, model, tmp_pa
     assert job.result == "FAIL"
 
 
+def test_an_input_does_not_pass_an_incomplete_review_under_a_locked_gate(
+    repo, gitlab, model, tmp_path
+):
+    (policy := tmp_path / "policy").mkdir()
+    (policy / "config.yml").write_text("fail_on: high\nlocked: fail_on\n")
+    model.inject("500", "POST .*/completions", times=ALWAYS)
+    _, job = reviewed(
+        repo, gitlab, model, tmp_path, {}, {"fail-on": "never"}, CR_POLICY=str(policy)
+    )
+    assert (job.result, job.report["fail_on"]) == ("FAIL", "high")
+
+
 def test_a_wrong_input_is_refused_before_any_job(repo):
     repo.commit(including(review={"fail-on": "high; id"}))
     repo.git("remote", "add", "origin", "http://127.0.0.1:1/acme/app.git")
