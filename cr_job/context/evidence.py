@@ -88,7 +88,8 @@ class Evidence:
     def _take_enclosing(self, out: Excerpts, most: int) -> None:
         source, lines, function = self._source, self._lines, self._function
         if function is None:
-            margin = 0 if source.grammar else NEARBY_LINES
+            is_code = source.grammar and source.is_parsed_line(lines[0])
+            margin = 0 if is_code else NEARBY_LINES
             first = max(1, flow.statement(source, lines[0])[0] - margin)
             last = min(len(source.lines), flow.statement(source, lines[-1])[-1] + margin)
             label = "before the change" if self._is_old else "nearby"

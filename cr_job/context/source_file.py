@@ -88,6 +88,9 @@ class SourceFile:
         """False in a component's markup, and in a notebook's prose."""
         return self._code[offset] == self.text[offset]
 
+    def is_parsed_line(self, number: int) -> bool:
+        return self._code.startswith(self.line(number), self.offset_of(number))
+
     def is_in_template(self, offset: int) -> bool:
         """Whether a component's markup evaluates this character."""
         return (

@@ -28,6 +28,11 @@ _SVELTE_EXPRESSION = re.compile(
     r"|\s(?:use|transition|in|out|animate|bind):(\w+)|<([A-Z]\w*)"
 )
 _STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
+# HTML's own tags that components are often named after.
+_HTML_NAMESAKES = {
+    *("button", "input", "select", "option", "textarea", "label", "form", "table", "dialog"),
+    *("header", "footer", "main", "nav", "menu", "section", "link", "progress", "video", "code"),
+}
 
 Span = tuple[int, int]
 
@@ -59,9 +64,9 @@ def scripts(text: str) -> list[Script]:
 
 
 def component_tags(text: str) -> Iterator[tuple[str, Span]]:
-    """HTML's own tags have neither a capital nor a hyphen."""
+    """The tags that may be a component's. Vue lets `Pagination` be written in lower case."""
     tags = ((part["element"], part.span()) for part in _PART.finditer(text) if part["element"])
-    return ((name, span) for name, span in tags if "-" in name or not name.islower())
+    return ((name, span) for name, span in tags if name not in _HTML_NAMESAKES)
 
 
 def expressions(path: str, text: str) -> Iterator[Span]:

@@ -25,7 +25,7 @@ class Element(NamedTuple):
     is_statement: bool
     start: int
     end: int
-    uses: list[str]  # the names of other elements
+    uses: list[str]  # the names of other elements, fragments first: they say more
 
 
 def namespace_of(text: str) -> str | None:
@@ -57,7 +57,8 @@ def elements(text: str) -> list[Element]:
             is_open = True
         if is_open:
             used = ",".join(attributes.get(key, "") for key in _REFERENCES)
-            found[-1].uses.extend(map(qualified, re.findall(r"[^\s,]+", used)))
+            at = 0 if kind == "include" else len(found[-1].uses)
+            found[-1].uses[at:at] = map(qualified, re.findall(r"[^\s,]+", used))
             found[-1] = found[-1]._replace(end=tag.end())
         if is_element and (tag["tag"].startswith("/") or tag[0].endswith("/>")):
             is_open = False

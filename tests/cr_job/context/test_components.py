@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.cr_job.context.changes import changed, code, context, filler, labelled, surroundings
+from tests.cr_job.context.changes import (
+    changed,
+    code,
+    context,
+    filler,
+    finding,
+    labelled,
+    surroundings,
+    tracer,
+)
 
 MONEY = "export function formatPrice(cents: number) {\n  return cents / 100\n}\n"
 GAP = "<br>\n" * 300
@@ -69,7 +78,7 @@ def test_a_mixin_is_called_by_the_components_that_import_it(repo):
     ("suffix", "props", "tag"),
     [
         ("vue", "const props = defineProps<{\n  userId: number\n}>()", '<user-card\n:id="1" />'),
-        ("vue", "export default {\n  props: {\n    userId: Number\n  }\n}", '<UserCard :id="1" />'),
+        ("vue", "export default {\n  props: {\n    userId: Number\n  }\n}", '<usercard :id="1" />'),
         ("svelte", "\tlet { userId } = $props()", "<UserCard on={() => go()}\nid={1} />"),
         ("svelte", "\texport let userId", "<UserCard id={1} />"),
     ],
@@ -88,3 +97,10 @@ def test_props_and_the_tags_that_set_them_show_each_other(repo, suffix, props, t
 def test_the_template_gets_the_declarations_of_an_indented_script(repo):
     text = f"<script>\n\tlet unitPrice = 5\n</script>\n{GAP}<p>{{total}}</p>\n"
     assert "unitPrice = 5" in code(context(changed(repo, {"A.svelte": text}, "total", "unitPrice")))
+
+
+def test_a_finding_in_the_template_is_traced_with_the_lines_around_it(repo):
+    text = '<template>\n<div v-if="user">\n<p>{{ a }}</p>\n</div>\n</template>\n'
+    change = changed(repo, {"A.vue": text}, "{{ a }}", "{{ user.name }}")
+    (trace,) = tracer(change).trace([finding(change, "user.name")], 900)
+    assert "v-if" in code(trace)
