@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -39,7 +40,9 @@ class Query:
         hunks = [hunk for file in files for hunk in file.hunks]
         lines = [line for hunk in hunks for line in _lines(hunk)]
         self.changed = [text for text, changed in lines if changed]
-        self.file_types = np.array([ANY_TYPE, *(file_type(file.path) for file in files)])
+        # An index that was built before a suffix had a family files its entries under the suffix.
+        by_suffix = (term_id(PurePosixPath(file.path).suffix.lower()) for file in files)
+        self.file_types = np.array([ANY_TYPE, *(file_type(f.path) for f in files), *by_suffix])
         self.line_is_header = np.array([bool(_HEADER.match(text)) for text, _ in lines], bool)
         self.line_changed = np.array([changed for _, changed in lines], bool)
 
