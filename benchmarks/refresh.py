@@ -85,6 +85,7 @@ class RecordedHistory:
             "updatedAt": mr.updated_at,
             "mergedAt": mr.updated_at,
             "author": self._user(mr.threads[0].mr_author),
+            "diffHeadSha": str(mr.iid),
             "diffStats": [{"path": path} for path in files],
             "discussions": connection(discussions),
         }

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from cr_core.comments.markers import FindingMarker
 from cr_core.git.diff import parse_patch
-from cr_core.knowledge.store.backends import scope_name
+from cr_core.knowledge.store.scope_names import scope_name
 from cr_core.knowledge.store.snapshot_scopes import follow_rename
 from cr_core.knowledge.writer import open_writer, start_store
 from cr_core.settings import Settings

@@ -17,9 +17,10 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from cr_core.errors import GitLabError, KnowledgeError, UsageError
+from cr_core.errors import GitLabError, KnowledgeError
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.gitlab.discussions import id_number, nodes
+from cr_core.gitlab.missing import no_such_project
 from cr_core.gitlab.snapshot_origin import MAINTAINER, Origin, Origins
 from cr_core.settings import Settings
 
@@ -50,10 +51,6 @@ fragment Packages on PackageConnection {
 }"""
 
 
-class NoSuchProject(UsageError):
-    pass
-
-
 @dataclass(frozen=True)
 class Snapshot:
     package_id: int
@@ -80,7 +77,7 @@ class Registry:
         while has_more:
             answer = gitlab.graphql(_LISTING, project=project, name=PACKAGE, **cursors)
             if (found := answer["project"]) is None:
-                raise NoSuchProject(f"GitLab has no project {project} that the token may read")
+                raise no_such_project(gitlab, project, "that the token may read")
             pages = {name: found[name] for name in cursors if found[name]}  # null if turned off
             for name, page in pages.items():
                 snapshots.update(_snapshots(found, page))

@@ -2,10 +2,11 @@
 
 import hashlib
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from cr_core.knowledge.review_record import ReviewRecord
 from cr_core.secrets import redact
 from cr_core.secrets.files import holds_secrets
 from cr_core.text.words import own_words
@@ -16,9 +17,13 @@ REMEMBERED = "remember"  # the origin of a rule that someone gave the reviewer i
 PROPOSAL = "proposal"  # the category of such a rule, unless they were a Maintainer
 
 DocumentKind = Literal["standard", "spec", "requirement", "architecture"]
-Kind = Literal["seed", "thread", "finding", "change", "curation", "concern", "rule", DocumentKind]
+RecordKind = Literal["review", "unfixed"]
+Kind = Literal[
+    "seed", "thread", "finding", "change", "curation", "concern", "rule", RecordKind, DocumentKind
+]
 Outcome = Literal["none", "acted", "dismissed"]
-HISTORY = ("thread", "finding", "change")  # collected from GitLab, not written for the store
+RECORDS = get_args(RecordKind)  # for statistics; they never reach a review
+HISTORY = ("thread", "finding", "change", *RECORDS)  # from GitLab, not written for the store
 DERIVED = ("concern", "rule", "curation")  # made of other entries; they reach reviews as playbook
 
 # With these limits an entry always fits one Milvus string.
@@ -92,6 +97,7 @@ class Entry(BaseModel):
     rule_id: str = ""
     models: tuple[str, ...] = ()
     learning: Learning = Learning()
+    review: ReviewRecord | None = None
 
     @model_validator(mode="after")
     def _curated_text_is_never_cut(self) -> Self:

@@ -8,7 +8,6 @@
 Reviews see nothing until the rebuild. If the process is killed first, the next writer finds it due.
 """
 
-import hashlib
 import json
 import logging
 import secrets
@@ -19,10 +18,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
 
 from cr_core.errors import KnowledgeError
 from cr_core.knowledge.build.forgetting import what_is_left
@@ -31,9 +28,8 @@ from cr_core.knowledge.build.forgotten import Forgotten
 from cr_core.knowledge.build.indexing import build_index, embed_entries
 from cr_core.knowledge.build.seeds import is_seeded, mark_seeded, shipped_seeds
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard, load_embedder
-from cr_core.knowledge.entry import HISTORY, REMEMBERED, SHARED, SHIPPED, Entry, Kind
+from cr_core.knowledge.entry import HISTORY, RECORDS, REMEMBERED, SHARED, SHIPPED, Entry, Kind
 from cr_core.knowledge.store.backends import (
-    FORMAT,
     Folder,
     ProjectHandle,
     check_format,
@@ -43,12 +39,19 @@ from cr_core.knowledge.store.backends import (
 from cr_core.knowledge.store.layout import Array, check_model
 from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Row, batches
 from cr_core.knowledge.store.place import can_write, is_server, store_folder
+from cr_core.knowledge.store.source_rows import (
+    ENTRIES,
+    STATE,
+    STATUS,
+    STATUS_KEY,
+    Record,
+    Status,
+    source_key,
+)
 from cr_core.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_ENTRIES, _STATE, _STATUS = 0, 1, 2  # pools of the source collection
-_STATUS_KEY = "status"
 SLOW_REBUILD_ENTRIES = 1000
 
 
@@ -61,37 +64,6 @@ class Changes:
 
     def __str__(self) -> str:
         return ", ".join(f"{count} {name}" for name, count in vars(self).items())
-
-
-class _Status(BaseModel):
-    format: int = FORMAT
-    writer: str = ""  # the last one to write
-    generation: int = 0
-    is_due: bool = False
-    can_wait: bool = False  # the index lacks nothing but the titles and paths of merged changes
-    has_playbook: bool = False  # an index without one is rebuilt by its next writer
-    has_old_rows: bool = True  # entries were changed or deleted, and may still be on the disk
-    model: ModelCard | None = None  # of the vectors; None while a reindex is unfinished
-
-
-class _Record(NamedTuple):
-    entry: Entry
-    digest: str  # of the entry before redaction, so that an unchanged one skips that work
-    vector: bytes
-
-    def row(self) -> Row:
-        entry = self.entry.model_dump_json(exclude_defaults=True).encode()
-        value = b"\n".join((self.digest.encode(), entry, self.vector))
-        return Row(_key("entry", self.entry.id), value, pool=_ENTRIES)
-
-    @staticmethod
-    def read(value: bytes) -> "_Record":
-        digest, entry, vector = value.split(b"\n", 2)
-        return _Record(Entry.model_validate_json(entry), digest.decode(), vector)
-
-
-def _key(prefix: str, name: str) -> str:
-    return f"{prefix}:{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:32]}"
 
 
 class Writer:
@@ -119,7 +91,7 @@ class Writer:
 
     def vectors(self, entries: Sequence[Entry]) -> Array:
         """Two unit vectors for each stored entry: of its text, and of its code."""
-        stored = (self._records[_key("entry", entry.id)].vector for entry in entries)
+        stored = (self._records[source_key("entry", entry.id)].vector for entry in entries)
         halves = np.frombuffer(b"".join(stored), np.float16)
         return halves.reshape(len(entries), 2, len(self.card.probe))
 
@@ -143,8 +115,8 @@ class Writer:
             forgotten.apply(e) if e.kind in HISTORY or e.origin in (SHIPPED, REMEMBERED) else e
             for e in entries
         )
-        for batch in batches({_key("entry", e.id): e for e in allowed if e}.items(), 500):
-            fresh: dict[str, _Record] = {}
+        for batch in batches({source_key("entry", e.id): e for e in allowed if e}.items(), 500):
+            fresh: dict[str, Record] = {}
             for key, entry in batch:
                 digest, old = entry.digest(), self._records.get(key)
                 stored = old.entry if old and old.digest == digest else entry.storable()
@@ -153,7 +125,7 @@ class Writer:
                     continue
                 changes.updated += bool(old)
                 changes.added += not old
-                fresh[key] = _Record(stored, digest, b"")
+                fresh[key] = Record(stored, digest, b"")
             if fresh:
                 self._check_model()
                 self._embed_and_put(fresh)
@@ -162,7 +134,7 @@ class Writer:
         return changes
 
     def delete(self, ids: Iterable[str]) -> int:
-        keys = {_key("entry", id_) for id_ in ids}
+        keys = {source_key("entry", id_) for id_ in ids}
         if keys := {key for key in keys if key in self._records}:
             self._claim(is_due=True, can_wait=False, has_old_rows=True)
             self._source.database.delete(self._name, keys)
@@ -185,12 +157,12 @@ class Writer:
         return changes
 
     def state(self, name: str) -> str | None:
-        key = _key("state", name)
+        key = source_key("state", name)
         stored = self._source.database.get(self._name, [key]).get(key)
         return None if stored is None else str(json.loads(stored)[1])
 
     def states(self) -> dict[str, str]:
-        rows = self._source.database.scan(self._name, _STATE)
+        rows = self._source.database.scan(self._name, STATE)
         return dict(sorted(json.loads(stored) for _, stored in rows))
 
     def set_state(self, name: str, value: str) -> None:
@@ -200,7 +172,9 @@ class Writer:
             raise KnowledgeError(f"the state `{name}` is over {MAX_VALUE_BYTES:,} bytes")
         if self.state(name) != value:
             self._claim()
-            self._source.database.put(self._name, [Row(_key("state", name), stored, pool=_STATE)])
+            self._source.database.put(
+                self._name, [Row(source_key("state", name), stored, pool=STATE)]
+            )
 
     def forget(self, marks: Iterable[str]) -> Changes:
         """Remove what these marks name, and keep it out of later refreshes."""
@@ -222,7 +196,7 @@ class Writer:
         """Remove every entry and all state."""
         self._claim(is_due=True, can_wait=False, has_old_rows=True)
         database = self._source.database
-        database.delete(self._name, list(dict(database.scan(self._name, _STATE))))
+        database.delete(self._name, list(dict(database.scan(self._name, STATE))))
         return self.delete([entry.id for entry in self.entries()])
 
     def add_shipped_seeds(self) -> Changes:
@@ -268,15 +242,15 @@ class Writer:
             self._claim()
             database.put(names.tables, [head])
         if self._status.has_old_rows:
-            state = self._source.database.scan(self._name, _STATE)
-            rows = [self._status_row(), *(Row(key, value, pool=_STATE) for key, value in state)]
+            state = self._source.database.scan(self._name, STATE)
+            rows = [self._status_row(), *(Row(key, value, pool=STATE) for key, value in state)]
             self._source.compact(generation, chain(rows, (record.row() for record in records)))
         self._claim(is_due=False, can_wait=True, has_playbook=True, has_old_rows=False)
 
     @cached_property
-    def _records(self) -> dict[str, _Record]:
-        rows = self._source.database.scan(self._name, _ENTRIES)
-        return {key: _Record.read(value) for key, value in rows}
+    def _records(self) -> dict[str, Record]:
+        rows = self._source.database.scan(self._name, ENTRIES)
+        return {key: Record.read(value) for key, value in rows}
 
     @property
     def _embedder(self) -> Embedder:
@@ -289,28 +263,28 @@ class Writer:
             raise KnowledgeError("a reindex was interrupted; run `kb-builder reindex` again")
         check_model(self._status.model, self._embedder.card, self.project)
 
-    def _embed_and_put(self, records: dict[str, _Record]) -> None:
+    def _embed_and_put(self, records: dict[str, Record]) -> None:
         vectors = embed_entries(self._embedder, [record.entry for record in records.values()])
         embedded = {
             key: record._replace(vector=vector.astype(np.float16).tobytes())
             for (key, record), vector in zip(records.items(), vectors, strict=True)
         }
         replaces = any(key in self._records for key in embedded)
-        are_changes = all(record.entry.kind == "change" for record in embedded.values())
+        teach_nothing = all(one.entry.kind in ("change", *RECORDS) for one in embedded.values())
         self._claim(
             is_due=True,
-            can_wait=self._status.can_wait and are_changes and not replaces,
+            can_wait=self._status.can_wait and teach_nothing and not replaces,
             has_old_rows=self._status.has_old_rows or replaces,
         )
         self._source.database.put(self._name, (record.row() for record in embedded.values()))
         self._records.update(embedded)
 
-    def _stored_status(self) -> _Status:
-        value = self._source.database.get(self._name, [_STATUS_KEY]).get(_STATUS_KEY)
-        return _Status.model_validate_json(value or "{}")
+    def _stored_status(self) -> Status:
+        value = self._source.database.get(self._name, [STATUS_KEY]).get(STATUS_KEY)
+        return Status.model_validate_json(value or "{}")
 
     def _status_row(self) -> Row:
-        return Row(_STATUS_KEY, self._status.model_dump_json().encode(), pool=_STATUS)
+        return Row(STATUS_KEY, self._status.model_dump_json().encode(), pool=STATUS)
 
     def _claim(self, **changes: object) -> None:
         """Call before each write. A server has no locks, so fail if another writer has begun."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cr_core.text.chinese import is_chinese
+
 # {s} is the plural ending for {n}.
 PHRASES = {
     "critical": ("critical", "严重"),
@@ -225,9 +227,7 @@ class Wording:
 
     @property
     def is_chinese(self) -> bool:
-        return self.language.lower().startswith("zh") or any(
-            name in self.language.lower() for name in ("chinese", "中文")
-        )
+        return is_chinese(self.language)
 
     def __call__(self, key: str, **values: object) -> str:
         english, chinese = PHRASES[key]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from cr_core.comments.markers import hide, reveal
+from cr_core.comments.spent import Spent
 from cr_job.domain.review import Review, Value
 from cr_job.domain.review_state import ReviewState
 
@@ -26,6 +27,10 @@ class Ledger(Value):
     heard: list[int] = []  # notes that were answered, or that the model found to need no answer
     # By the id of an answer that withdrew a finding: whether its evidence is in `review`'s commit.
     has_evidence: dict[int, bool] = {}
+    # For statistics; kb_builder/refresh/ledger.py reads them. A thread is named by its first note.
+    spent: Spent = Spent()
+    thread_notes: list[int] | None = None  # one for each of `review`'s findings; 0 if it has none
+    withdrawn_notes: list[int] = []
 
 
 def read_ledger(body: str) -> Ledger | None:

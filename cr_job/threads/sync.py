@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 import uuid
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -25,6 +26,7 @@ from cr_job.threads.dismissals import with_dismissals
 from cr_job.threads.existing import ExistingThreads, read_existing
 from cr_job.threads.forge import Forge
 from cr_job.threads.ledger import Ledger
+from cr_job.threads.pairing import threads_of
 from cr_job.threads.progress import ProgressKeeper
 from cr_job.threads.publish import publish_summary, publish_threads
 from cr_job.threads.reading_time import reading_time
@@ -120,6 +122,7 @@ class _SyncRun:
     ) -> None:
         self._forge, self._reviewer, self._options = forge, reviewer, reviewer.options
         self._post, self._worker, self._conversation = post, worker, conversation
+        self._started = time.monotonic()
         self._skipping = Skipping()
 
     @cached_property
@@ -237,6 +240,7 @@ class _SyncRun:
             return SyncResult(review.failed("publish", str(error)))
         earlier = existing.ledger or Ledger()
         review = with_history(with_duplicates_restored(review, existing), earlier.review, existing)
+        spent = earlier.spent.or_at_least(earlier.review.usage if earlier.review else None)
         ledger = Ledger(
             inputs="" if refusal else self._inputs,  # that notice must go when the label does
             skip_label=config.skip_label,
@@ -246,6 +250,7 @@ class _SyncRun:
             offered=sorted(set(earlier.offered) - _newly_gating(review, earlier.review)),
             closed=earlier.closed,
             verdict=earlier.verdict,
+            spent=spent.with_run(time.monotonic() - self._started, review.usage),
         )
         plan = reconcile(review, existing, ledger, forge.bot)
         return self._publish(existing, review, ledger, plan, files)
@@ -269,6 +274,7 @@ class _SyncRun:
         shown = with_threads(review, existing)
         verdict = f"exit {shown.exit_code:d}, {'some' if shown.findings else 'no'} findings"
         has_news = verdict != ledger.verdict
+        withdrawn = (thread for thread in existing.threads if thread.id in existing.withdrawn)
         ledger = ledger.model_copy(
             update={
                 "review": review,
@@ -278,6 +284,8 @@ class _SyncRun:
                 "verdict": verdict,
                 "heard": sorted(existing.heard),
                 "has_evidence": existing.has_evidence,
+                "thread_notes": [t.first.id if t else 0 for t in threads_of(review, existing)],
+                "withdrawn_notes": [thread.first.id for thread in withdrawn],
             }
         )
         try:

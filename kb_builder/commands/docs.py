@@ -46,7 +46,7 @@ def docs(
     files = [] if remove else find_documents(paths)
     entries = read_documents(files, paths, kind, settings)
     with (
-        working_on(project, shared, "write") as opened,
+        working_on(project, shared, "write", may_start=not remove) as opened,
         (open_existing if remove else open_writer)(*opened) as writer,
     ):
         stored = stored_under(writer, paths, files, settings)

@@ -8,6 +8,7 @@ import typer
 from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption, chosen_project
 from kb_builder.store.grants import grant_reading
+from kb_builder.store.projects import warn_of_typo
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,9 @@ def grant(
     Its password is CR_KB_GRANT_PASSWORD; without that, one is made up and the CR_KB_TOKEN printed.
     """
     settings = load_settings()
-    user, password = grant_reading(settings, chosen_project(settings, project), renew)
+    name = chosen_project(settings, project)
+    warn_of_typo(settings, name)
+    user, password = grant_reading(settings, name, renew)
     if password is None:
         log.info("%s exists and keeps its password; --renew replaces it", user)
     elif settings.kb_grant_password:

@@ -50,8 +50,9 @@ def import_(
                     "see; import them with --project, or share curated comments and documents"
                 )
     for name, load in loads.items():
+        named = None if name == SHARED else name
         with (
-            working_on(None if name == SHARED else name, name == SHARED, "write") as opened,
+            working_on(named, name == SHARED, "write", may_start=True) as opened,
             open_writer(*opened) as writer,
         ):
             with progress("importing", len(load.entries)) as state:

@@ -128,7 +128,7 @@ def add(
         raise UsageError(f"--paths: {error}") from None
     text = _checked(text)
     with (
-        working_on(project, shared, "write") as (settings, scope),
+        working_on(project, shared, "write", may_start=True) as (settings, scope),
         open_writer(settings, scope) as writer,
     ):
         id_ = curate.add(writer, text, globs, [LANGUAGE_NAMED[name] for name in names])

@@ -15,6 +15,7 @@ from cr_core.knowledge.sharing import EVERY_GROUP, group_scope, homes, is_for_ma
 from cr_core.knowledge.store.backends import scope_option
 from cr_core.knowledge.store.place import uses_snapshots
 from cr_core.settings import Settings, load_settings
+from kb_builder.store.projects import check_known, warn_of_typo
 from kb_builder.store.working import Purpose, working_store
 
 log = logging.getLogger(__name__)
@@ -40,15 +41,29 @@ GroupOption = Annotated[
 ]
 
 
+def listed_names(values: list[str] | None) -> list[str]:
+    """GitLab's names hold no commas or spaces, so one value may list several."""
+    return [name.strip("/") for name in " ".join(values or []).replace(",", " ").split()]
+
+
+def group_names(values: list[str]) -> list[str]:
+    names = [_group_path(name.lower()) for name in listed_names(values) or [""]]
+    return list(dict.fromkeys(names))
+
+
+def _group_path(group: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)*", path := group.strip().strip("/")):
+        raise UsageError(f"`{group}` is not a group's path, such as acme/shop")
+    return path
+
+
 def or_group(project: str | None, group: str | None) -> str | None:
     """With `group`, the scope that stands in for a project."""
     if group is None:
         return project
     if project is not None:
         raise UsageError("give --project or --group, not both")
-    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)*", path := group.strip().strip("/")):
-        raise UsageError(f"`{group}` is not a group's path, such as acme/shop")
-    return group_scope(path)
+    return group_scope(_group_path(group))
 
 
 def chosen_project(settings: Settings, project: str | None, shared: bool = False) -> str:
@@ -65,14 +80,19 @@ def chosen_project(settings: Settings, project: str | None, shared: bool = False
 
 @contextmanager
 def working_on(
-    project: str | None, shared: bool, purpose: Purpose
+    project: str | None, shared: bool, purpose: Purpose, may_start: bool = False
 ) -> Iterator[tuple[Settings, str]]:
-    """The settings that open the store, and whose entries to open in it."""
+    """The settings that open the store, and whose entries to open in it.
+
+    Unless the command may start a project, one that is named must be in the store.
+    """
     settings = load_settings()
     scope = chosen_project(settings, project, shared)
     owner = scope = SHARED if scope == EVERY_GROUP else scope
     if uses_snapshots(settings) and is_for_many(scope):
         owner, scope = _home(settings, scope, purpose)
+    if project is not None:
+        (warn_of_typo if may_start else check_known)(settings, scope)
     with working_store(settings, owner, purpose) as settings:
         yield settings, scope
 

@@ -8,7 +8,7 @@ from cr_core.errors import UsageError
 from cr_core.git.project import current_project
 from cr_core.settings import load_settings
 from cr_core.text.dates import since_in_utc
-from kb_builder.commands.options import MinutesOption
+from kb_builder.commands.options import MinutesOption, listed_names
 from kb_builder.learning import DEFAULT_MINUTES
 from kb_builder.refresh import run
 
@@ -49,8 +49,8 @@ def refresh(
     learn_minutes: MinutesOption = DEFAULT_MINUTES,
 ) -> None:
     settings = load_settings()
-    projects, groups = _names(project), _names(group)
-    accounts = frozenset(name.lstrip("@").lower() for name in _names(reviewer_account))
+    projects, groups = listed_names(project), listed_names(group)
+    accounts = frozenset(name.lstrip("@").lower() for name in listed_names(reviewer_account))
     if not (projects or groups):
         projects = [current_project(settings)]
     if mr:
@@ -62,8 +62,3 @@ def refresh(
         since_in_utc(since) if since else None, reread, accounts, learn_minutes
     )
     run.refresh(settings, projects, groups, options)
-
-
-def _names(values: list[str] | None) -> list[str]:
-    """GitLab's names hold no commas or spaces, so one value may list several."""
-    return [name.strip("/") for name in " ".join(values or []).replace(",", " ").split()]

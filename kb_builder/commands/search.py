@@ -13,6 +13,7 @@ from cr_core.runtime.cli import JsonOption
 from cr_core.settings import load_settings
 from kb_builder.commands.options import ProjectOption, chosen_project
 from kb_builder.commands.output import hit_fields, print_hit, write_json
+from kb_builder.store.projects import check_known
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,8 @@ def search(
 ) -> None:
     settings = load_settings()
     name, files = chosen_project(settings, project), parse_patch(read_patch(diff))
+    if project is not None:  # a new project may well ask what the shared entries give it
+        check_known(settings, name, only_typos=True)
     with open_knowledge(settings, name) as knowledge:
         if not knowledge.facts().counts:
             log.info("%s has no entries of its own; only shared ones are searched", name)

@@ -49,7 +49,7 @@ def seed(
         shared |= project is None and not (is_server(settings) and settings.ci.project_path)
         scope = chosen_project(settings, project, shared)
         # Each snapshot has its own copy of them, so they never go to the shared entries' home.
-        place = working_on(None if shared else project, False, "write")
+        place = working_on(None if shared else project, False, "write", may_start=True)
         with place as (store, own), open_writer(store, scope if shared else own) as writer:
             changes = writer.add_shipped_seeds()
         log.info("%s: %s", writer.project, changes)
@@ -59,7 +59,7 @@ def seed(
     marks = {file_mark(origin_of(file, settings)) for file in files}
     for name, entries in loads.items():
         with (
-            working_on(None if shared else name, shared, "write") as opened,
+            working_on(None if shared else name, shared, "write", may_start=not remove) as opened,
             (open_existing if remove else open_writer)(*opened) as writer,
             progress("loading", len(entries)) as state,
         ):

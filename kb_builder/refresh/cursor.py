@@ -19,6 +19,7 @@ class Cursor(BaseModel):
     since: datetime  # what was merged before this is left out
     position: datetime  # the next run reads what was updated at or after this
     seen: dict[int, tuple[datetime, str]] = {}  # update time and hash of what will be read again
+    has_reviews: bool = False  # earlier releases did not store them, so all is read once more
 
     def is_new(self, mr: PastMergeRequest) -> bool:
         return self.seen.get(mr.iid) != _stamp(mr)
@@ -32,7 +33,7 @@ class Cursor(BaseModel):
         if unsettled := [updated for updated, _ in seen.values() if updated > now - SETTLING]:
             position = max(self.position, min(position, min(unsettled) - _OVERLAP))
         kept = sorted((iid, stamp) for iid, stamp in seen.items() if stamp[0] >= position)
-        return Cursor(since=self.since, position=position, seen=dict(kept[-_MAX_REMEMBERED:]))
+        return self.model_copy(update={"position": position, "seen": dict(kept[-_MAX_REMEMBERED:])})
 
 
 def _stamp(mr: PastMergeRequest) -> tuple[datetime, str]:

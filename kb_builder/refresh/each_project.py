@@ -20,18 +20,18 @@ class EachProject:
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._failures: dict[str, Error] = {}
+        self.failures: dict[str, Error] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind or not self._failures:
+        if kind or not self.failures:
             return
-        names, first = ", ".join(self._failures), next(iter(self._failures.values()))
-        failed = f"{len(self._failures)} of {self._count} projects failed"
+        names, first = ", ".join(self.failures), next(iter(self.failures.values()))
+        failed = f"{len(self.failures)} of {self._count} projects failed"
         summary = Error(f"{failed}: {names} (the first: {first})")
-        summary.exit_code = ExitCode(max(error.exit_code for error in self._failures.values()))
+        summary.exit_code = ExitCode(max(error.exit_code for error in self.failures.values()))
         raise summary
 
     @contextmanager
@@ -43,4 +43,4 @@ class EachProject:
                 raise
             is_bug = not isinstance(error, Error)
             log.error("%s: %s", project, error, exc_info=is_bug)
-            self._failures[project] = error if isinstance(error, Error) else Error(repr(error))
+            self.failures[project] = error if isinstance(error, Error) else Error(repr(error))

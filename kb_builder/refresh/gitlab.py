@@ -15,6 +15,7 @@ from cr_core.errors import GitLabError, UsageError
 from cr_core.files.encoding import as_text
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.gitlab.discussions import Json, graphql_thread, nodes, read_user, with_reactions
+from cr_core.gitlab.missing import no_such_group, no_such_project
 from cr_core.knowledge.store.milvus import batches
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class Selection(NamedTuple):
 EVERYTHING = Selection(
     """
 fragment MergeRequestFields on MergeRequest {
-  iid title webUrl updatedAt mergedAt
+  iid title webUrl updatedAt mergedAt diffHeadSha
   author { id username bot }
   diffStats { path }
 }""",
@@ -107,6 +108,7 @@ class PastMergeRequest:
     url: str
     updated_at: datetime
     merged_at: datetime
+    head_sha: str  # empty if GitLab no longer has the diff
     author: User | None
     paths: tuple[str, ...]
     threads: list[Thread]
@@ -171,10 +173,7 @@ def query_pages(
             continue
         found = (answer["project"] or {}).get("mergeRequests")
         if found is None:
-            raise UsageError(
-                f"GitLab has no project {project} whose merge requests the token may read; "
-                "give its full path, such as group/name"
-            )
+            raise no_such_project(gitlab, project, "whose merge requests the token may read")
         for node in nodes(found):
             _add_later_discussions(gitlab, project, node, fragments)
         is_last, user = not found["pageInfo"]["hasNextPage"], answer["currentUser"]["username"]
@@ -216,6 +215,7 @@ def _merge_request(
         url=node["webUrl"],
         updated_at=datetime.fromisoformat(node["updatedAt"]),
         merged_at=datetime.fromisoformat(node["mergedAt"] or node["updatedAt"]),
+        head_sha=node["diffHeadSha"] or "",
         author=read_user(node["author"]) if node["author"] else None,
         paths=tuple(file["path"] for file in node["diffStats"] or []),
         threads=threads,
@@ -271,7 +271,7 @@ def group_projects(gitlab: GitLab, group: str, since: datetime) -> list[str]:
     while True:
         answer = gitlab.graphql(_PROJECTS, group=group, since=since.isoformat(), after=after)
         if (found := answer["group"]) is None:
-            raise UsageError(f"GitLab has no group {group} that the token may read")
+            raise no_such_group(gitlab, group)
         paths += [
             node["fullPath"]
             for node in nodes(found["projects"])

@@ -22,7 +22,8 @@ MOST_NOTES = 100  # whose reactions an older GitLab is asked for, one request ea
 
 def choose(entries: Sequence[Entry], last_older: int) -> tuple[list[int], int]:
     """The merge requests to look at, and the last of the older ones; 0 if those are all of them."""
-    threads = sorted((e for e in entries if e.kind != "change"), key=lambda e: -e.known_since)
+    threads = [entry for entry in entries if entry.kind in ("thread", "finding")]
+    threads.sort(key=lambda thread: -thread.known_since)
     iids = list(dict.fromkeys(entry.mr for entry in threads if entry.mr))
     newest, older = iids[:NEWEST], sorted(iids[NEWEST:], reverse=True)
     turn = sorted(older, key=lambda iid: iid >= last_older)[:OLDER]

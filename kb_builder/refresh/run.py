@@ -23,6 +23,7 @@ from kb_builder.refresh.cursor import Cursor
 from kb_builder.refresh.each_project import EachProject, OutOfTime
 from kb_builder.refresh.gitlab import PastMergeRequest
 from kb_builder.refresh.remembered import RememberedRules, public_threads, unmerged_since
+from kb_builder.refresh.reviews import PastReview
 from kb_builder.refresh.threads import ORIGIN, Team, change_entry, thread_entry, threads_of
 from kb_builder.store.working import working_store
 
@@ -215,11 +216,15 @@ class _Run:
         """Where to begin, and whether that differs from what is stored."""
         earliest = self._options.earliest
         if (stored := self._writer.state(STATE)) is None:
-            return Cursor(since=earliest, position=earliest), True
+            return Cursor(since=earliest, position=earliest, has_reviews=True), True
         cursor = Cursor.model_validate_json(stored)
         since = min(cursor.since, self._options.since or cursor.since)
+        if not cursor.has_reviews:
+            return Cursor(since=since, position=since, has_reviews=True), True
         if self._options.reread or since < cursor.since:
-            return Cursor(since=since, position=min(earliest, cursor.position)), True
+            return Cursor(
+                since=since, position=min(earliest, cursor.position), has_reviews=True
+            ), True
         return cursor, False
 
     def store(self, merge_requests: list[PastMergeRequest], token_user: str) -> None:
@@ -231,10 +236,14 @@ class _Run:
         threads = [
             t for mr in merge_requests for t in threads_of(mr, team, stored, self._untrusted)
         ]
-        wanted = filter(None, (thread.wanted_file for thread in threads))
+        reviews = [PastReview.of(mr, team, stored) for mr in merge_requests]
+        wanted = [thread.wanted_file for thread in threads if thread.wanted_file]
+        wanted += (file for review in reviews for file in review.wanted_files)
         files = history.read_files(self._gitlab, self._writer.project, wanted)
         entries = [change_entry(mr, stored) for mr in merge_requests]
         entries += (thread_entry(thread, files) for thread in threads)
+        findings = [entry for entry in entries if entry.kind == "finding"]
+        entries += (entry for review in reviews for entry in review.entries(findings, files))
         stale = {id_ for mr in merge_requests if mr.is_whole for id_ in self._stored.pop(mr.iid)}
         for entry in entries:
             self._stored[entry.mr][entry.id] = entry

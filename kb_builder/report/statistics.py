@@ -136,20 +136,27 @@ def _mutable(name: str, findings: list[Entry]) -> Mutable | None:
     )
 
 
+def monday_of(time: datetime) -> date:
+    return time.date() - timedelta(time.weekday())
+
+
+def mondays_spanning(mondays: Iterable[date]) -> list[date]:
+    if not (known := sorted(mondays)):
+        return []
+    span = min((known[-1] - known[0]).days // 7 + 1, MAX_WEEKS)
+    return [known[-1] - timedelta(weeks=back) for back in reversed(range(span))]
+
+
 def _weeks(findings: list[Entry], comments: list[Entry]) -> list[Week]:
     weeks: defaultdict[date, list[Entry]] = defaultdict(list)
     for entry in findings + comments:
         if entry.created_at:
-            weeks[entry.created_at.date() - timedelta(entry.created_at.weekday())].append(entry)
-    if not weeks:
-        return []
-    last = max(weeks)
-    span = min((last - min(weeks)).days // 7 + 1, MAX_WEEKS)
+            weeks[monday_of(entry.created_at)].append(entry)
     return [
         Week(
             monday=monday,
             comments=sum(entry.kind == "thread" for entry in weeks[monday]),
             **_counts([entry for entry in weeks[monday] if entry.kind == "finding"]),
         )
-        for monday in (last - timedelta(weeks=back) for back in reversed(range(span)))
+        for monday in mondays_spanning(weeks)
     ]

@@ -17,11 +17,15 @@ _MAX_CELL_CHARS = 200
 _TALLY = ("Findings", "Acted on", "Dismissed", "Author objected")
 
 
+def new_console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else _LOG_WIDTH, highlight=False)
+
+
 def print_tables(statistics: Statistics) -> None:
-    console = Console(width=None if sys.stdout.isatty() else _LOG_WIDTH, highlight=False)
+    console = new_console()
     total = statistics.total
     period = f" since {statistics.since}" if statistics.since else ""
-    console.print(_text(statistics.project + period), style="bold")
+    console.print(plain(statistics.project + period), style="bold")
     if not statistics.merge_requests and not statistics.comments:
         console.print("Nothing was collected yet. Run `kb-builder refresh`, or check --project.")
         return
@@ -40,22 +44,24 @@ def print_tables(statistics: Statistics) -> None:
 
 
 def _tables(statistics: Statistics) -> Iterable[Table]:
-    yield _table(
+    yield text_table(
         ["Worth muting", *_TALLY],
         [_named(rule) for rule in statistics.worth_muting],
         "List them under disable_rules in .review/config.yml.",
     )
     hidden = len(statistics.rules) - ROWS
     more = f"{hidden:,} more with --html or --json" if hidden > 0 else None
-    yield _table(["Rule", *_TALLY], [_named(rule) for rule in statistics.rules[:ROWS]], more)
-    yield _table(["Model", *_TALLY], [_named(model) for model in statistics.models])
+    yield text_table(["Rule", *_TALLY], [_named(rule) for rule in statistics.rules[:ROWS]], more)
+    yield text_table(["Model", *_TALLY], [_named(model) for model in statistics.models])
     lessons = [[lesson.text, lesson.note] for lesson in statistics.lessons[:LESSONS]]
-    yield _table(["Lesson", ""], lessons)
+    yield text_table(["Lesson", ""], lessons)
     weeks = [[str(w.monday), *_tally(w), f"{w.comments:,}"] for w in statistics.weeks[-WEEKS:]]
-    yield _table(["Week of", *_TALLY, "Review comments"], weeks)
+    yield text_table(["Week of", *_TALLY, "Review comments"], weeks)
 
 
-def _table(heads: list[str], rows: Sequence[Sequence[str]], caption: str | None = None) -> Table:
+def text_table(
+    heads: list[str], rows: Sequence[Sequence[str]], caption: str | None = None
+) -> Table:
     table = Table(
         Column(heads[0], overflow="fold", min_width=24),
         *(Column(head, justify="right", no_wrap=True) for head in heads[1:]),
@@ -66,7 +72,7 @@ def _table(heads: list[str], rows: Sequence[Sequence[str]], caption: str | None 
         caption_justify="left",
     )
     for row in rows:
-        table.add_row(*map(_text, row))
+        table.add_row(*map(plain, row))
     return table
 
 
@@ -79,7 +85,7 @@ def _tally(row: Tally) -> list[str]:
     return [f"{row.findings:,}", *map(percent, shares)]
 
 
-def _text(value: str) -> Text:
+def plain(value: str, most: int | None = _MAX_CELL_CHARS) -> Text:
     """As Text, brackets are not read as markup."""
     line = printable(" ".join(value.split()))
-    return Text(line if len(line) <= _MAX_CELL_CHARS else line[:_MAX_CELL_CHARS] + "…")
+    return Text(line if line[:most] == line else line[:most] + "…")

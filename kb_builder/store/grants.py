@@ -5,7 +5,8 @@ import secrets
 from cr_core.errors import UsageError
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.sharing import group_scopes
-from cr_core.knowledge.store.backends import Server, names_of, open_store, scope_name
+from cr_core.knowledge.store.backends import Server, names_of, open_store
+from cr_core.knowledge.store.scope_names import scope_name
 from cr_core.knowledge.writer import open_writer
 from cr_core.settings import Settings
 

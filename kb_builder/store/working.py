@@ -6,7 +6,8 @@ from typing import Literal
 
 from cr_core.errors import KnowledgeError
 from cr_core.gitlab.client import GitLab
-from cr_core.gitlab.snapshots import NoSuchProject, Registry
+from cr_core.gitlab.missing import NoSuchProject
+from cr_core.gitlab.snapshots import Registry
 from cr_core.knowledge.store.place import uses_snapshots
 from cr_core.settings import Settings
 from kb_builder.store.publish import snapshot_store

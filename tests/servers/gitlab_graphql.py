@@ -113,6 +113,7 @@ class History:
             "updatedAt": _seconds(mr.updated_at),
             "mergedAt": _seconds(mr.merged_at),
             "author": user_node(mr.author),
+            "diffHeadSha": mr.versions[-1].refs["head_sha"],
             "diffStats": [{"path": file.new_path} for file in mr.versions[-1].files],
             "discussions": _discussions(mr),
         }

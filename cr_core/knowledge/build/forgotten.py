@@ -22,7 +22,8 @@ class Forgotten(BaseModel):
         if not self.marks:
             return entry
         own = mark("entry", entry.id), mark("mr", entry.mr), mark("author", entry.author.lower())
-        if any(one in self.marks for one in own):
+        repeated = [mark("entry", id_) for id_ in entry.keys if entry.kind == "unfixed"]
+        if any(one in self.marks for one in (*own, *repeated)):
             return None
         gone = [reply for reply in entry.replies if self._has_author(reply.author)]
         is_their_reason = any(reply.body.startswith(entry.reason[:100]) for reply in gone)

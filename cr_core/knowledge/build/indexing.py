@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import compress
 
 import numpy as np
 
 from cr_core.comments.substance import has_content
 from cr_core.knowledge.build.playbook import assemble
 from cr_core.knowledge.embedding.embedder import Embedder, ModelCard
-from cr_core.knowledge.entry import DERIVED, Entry
+from cr_core.knowledge.entry import DERIVED, RECORDS, Entry
 from cr_core.knowledge.store import layout
 from cr_core.knowledge.store.backends import FORMAT, Names
 from cr_core.knowledge.store.identifier_terms import key_terms
@@ -83,8 +84,8 @@ def build_index(
 
     playbook = layout.PLAYBOOK.dump_json(assemble(entries), exclude_defaults=True)
     decisions = [entry for entry in entries if entry.kind == "curation"]
-    vectors = vectors[np.array([entry.kind not in DERIVED for entry in entries], bool)]
-    entries = [entry for entry in entries if entry.kind not in DERIVED]
+    is_searched = [entry.kind not in (*DERIVED, *RECORDS) for entry in entries]
+    vectors, entries = vectors[np.array(is_searched, bool)], list(compress(entries, is_searched))
     columns = _columns(entries)
     tables = _postings(entries, columns["pool"])
     speaks = np.array([e.kind == "thread" and _stands_alone(e.text) for e in entries], bool)

@@ -4,11 +4,9 @@ Each project, and the shared entries, has collections of its own, because those 
 grants and what a snapshot copies. An index is built as a numbered generation beside the live one.
 """
 
-import hashlib
 import logging
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -20,29 +18,24 @@ from filelock import FileLock, Timeout
 from cr_core.errors import Error, KnowledgeError, UsageError
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.sharing import EVERY_GROUP
+from cr_core.knowledge.store.generations import copy_newest, newest_of, next_generation, numbered
 from cr_core.knowledge.store.integrity import find_damage, seal, unseal
 from cr_core.knowledge.store.milvus import Database, Row, connect, open_lite
 from cr_core.knowledge.store.place import is_server, store_folder
+from cr_core.knowledge.store.scope_names import project_of, scope_name
 from cr_core.settings import Settings
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 _FORMAT_FILE = "FORMAT"
+_PATH_KEY = "project"  # the row of an index on a server that says whose it is
 
 
 class Names(NamedTuple):
     source: str  # entries and state; reviews never read it
     tables: str  # derived: the head, what hits show, and BM25 postings
     vectors: str  # derived: dense vectors
-
-
-def scope_name(project: str) -> str:
-    if project == SHARED:
-        return "shared"
-    path = project.lower()  # GitLab ignores case in paths
-    digest = hashlib.sha256(path.encode(errors="replace")).hexdigest()[:16]
-    return f"{re.sub(r'[^a-z0-9]+', '_', path)[-60:]}_{digest}"
 
 
 def names_of(project: str) -> Names:
@@ -86,6 +79,12 @@ class Store(Protocol):
     def version(self, project: str) -> object:
         """What `reading` gave is up to date while this stays equal. None if it has no index."""
 
+    def has(self, project: str) -> bool:
+        """Whether anything was ever written for it."""
+
+    def projects(self) -> list[str]:
+        """Those that were indexed, and that the credential may read; SHARED and groups too."""
+
 
 @contextmanager
 def open_store(settings: Settings, scratch: Path | None = None) -> Iterator[Store]:
@@ -113,7 +112,7 @@ class Server:
             )
         self.database.ensure(names.source)
         try:
-            yield _ServerSource(self.database, names)
+            yield _ServerSource(self.database, project)
         finally:
             # No review reads it, and loaded it would hold as much memory as the index does.
             with suppress(Error):
@@ -126,19 +125,33 @@ class Server:
     def version(self, project: str) -> object:
         return self.database if self.database.has(names_of(project).tables) else None
 
+    def has(self, project: str) -> bool:
+        return any(map(self.database.has, names_of(project)))
+
+    def projects(self) -> list[str]:
+        found = []
+        for name in self.database.collections():
+            if tables := re.fullmatch(r"cr_(\w+)_tables", name):
+                with suppress(UsageError):  # it was not granted
+                    recorded = self.database.get(name, [_PATH_KEY]).get(_PATH_KEY, b"")
+                    found.append(project_of(tables[1], recorded.decode()))
+        return list(filter(None, found))
+
 
 class _ServerSource(NamedTuple):
     database: Database
-    names: Names
+    project: str
 
     @contextmanager
     def building(self, generation: int, width: int) -> Iterator[Database]:
-        database, (_, tables, vectors) = self
+        database, (_, tables, vectors) = self.database, names_of(self.project)
         if database.has(vectors) and database.width(vectors) != width:
             log.warning("the vectors change size, so run `kb-builder grant` again afterwards")
             database.drop(vectors)
         database.ensure(vectors, width)
         database.ensure(tables)
+        path = self.project.encode(errors="replace")
+        database.put(tables, [Row(_PATH_KEY, path, generation=generation)])
         yield database
         database.delete_before(tables, generation)
         database.delete_before(vectors, generation)
@@ -207,7 +220,7 @@ class Folder:
     def writing(self, project: str) -> Iterator[ProjectHandle]:
         with self._locked(project) as folder, ExitStack() as stack:
             with self._failures():
-                source = _FolderSource(folder, names_of(project), stack)
+                source = _FolderSource(folder, project, stack)
             yield source
 
     @contextmanager
@@ -219,7 +232,7 @@ class Folder:
                 private = Path(copies, "index.db")
                 folder, names = self.root / scope_name(project), names_of(project)
                 was_indexed = _was_indexed(folder)  # first: a writer may be adding the first index
-                if found := _copy_newest(folder, "index", private):
+                if found := copy_newest(folder, "index", private):
                     damage = find_damage(private, [names.tables], [names.vectors])
                 else:
                     damage = "it is missing" if was_indexed else None
@@ -234,20 +247,37 @@ class Folder:
     def version(self, project: str) -> object:
         """An index is never changed, only replaced. A restored store may repeat its number."""
         with self._failures():
-            while newest := _newest(self.root / scope_name(project), "index"):
+            while newest := newest_of(self.root / scope_name(project), "index"):
                 with suppress(FileNotFoundError):  # it was replaced just now
                     return newest.name, newest.lstat().st_ctime_ns
         return None
 
+    def has(self, project: str) -> bool:
+        with self._failures():
+            self.check()
+            folder = self.root / scope_name(project)
+            return folder.exists() or _indexed_mark(folder).exists()
+
+    def projects(self) -> list[str]:
+        with self._failures():
+            self.check()
+            scopes = {path.parent.name: "" for path in self.root.glob("*/index-*.db")}
+            scopes |= {
+                mark.stem: mark.read_bytes().decode(errors="replace")
+                for mark in self.root.glob("*.indexed")
+            }
+        return list(filter(None, (project_of(*scope) for scope in scopes.items())))
+
 
 class _FolderSource:
-    def __init__(self, folder: Path, names: Names, stack: ExitStack) -> None:
-        self._folder, self._names, self._stack = folder, names, stack
-        if newest := _newest(folder, "source"):
-            is_first = newest == _numbered(folder, "source", 0)  # which may have no rows yet
+    def __init__(self, folder: Path, project: str, stack: ExitStack) -> None:
+        self._folder, self._project, self._stack = folder, project, stack
+        self._names = names = names_of(project)
+        if newest := newest_of(folder, "source"):
+            is_first = newest == numbered(folder, "source", 0)  # which may have no rows yet
             damage = find_damage(newest, [] if is_first else [names.source], [names.source])
         else:
-            is_lost = _was_indexed(folder) or _newest(folder, "index")
+            is_lost = _was_indexed(folder) or newest_of(folder, "index")
             damage = "its source database is missing" if is_lost else None
         if damage:
             raise KnowledgeError(
@@ -266,77 +296,27 @@ class _FolderSource:
 
     @contextmanager
     def building(self, generation: int, width: int) -> Iterator[Database]:
-        with _next(self._folder, "index", generation) as database:
+        with next_generation(self._folder, "index", generation) as database:
             database.ensure(self._names.vectors, width)
             database.ensure(self._names.tables)
             yield database
-        _indexed_mark(self._folder).touch()
+        _indexed_mark(self._folder).write_bytes(self._project.encode(errors="replace"))
 
     def compact(self, generation: int, rows: Iterable[Row]) -> None:
         # Lite keeps deleted rows in its files, and snapshots would carry them.
         self._stack.close()
-        with _next(self._folder, "source", generation) as database:
+        with next_generation(self._folder, "source", generation) as database:
             database.ensure(self._names.source)
             database.put(self._names.source, rows)
-        self._open(_numbered(self._folder, "source", generation))
+        self._open(numbered(self._folder, "source", generation))
 
 
 def _indexed_mark(folder: Path) -> Path:
-    """Beside a project's folder, so that even the loss of all of it shows."""
+    """Beside a project's folder, so that even the loss of all of it shows. It holds the path."""
     return folder.with_name(f"{folder.name}.indexed")
 
 
 def _was_indexed(folder: Path) -> bool:
     """A compacted source takes the number of the index, once that is in place."""
-    is_renumbered = _newest(folder, "source") not in (None, _numbered(folder, "source", 0))
+    is_renumbered = newest_of(folder, "source") not in (None, numbered(folder, "source", 0))
     return is_renumbered or _indexed_mark(folder).exists()
-
-
-def _numbered(folder: Path, part: str, generation: int) -> Path:
-    return folder / f"{part}-{generation:010}.db"
-
-
-def _newest(folder: Path, part: str) -> Path | None:
-    names = (name for name in _listing(folder) if re.fullmatch(rf"{part}-\d{{10}}\.db", name))
-    return max((folder / name for name in names), default=None)
-
-
-def _listing(folder: Path) -> list[str]:
-    """Unlike a glob, this fails on a folder that may not be read."""
-    return [path.name for path in folder.iterdir()] if folder.exists() else []
-
-
-@contextmanager
-def _next(folder: Path, part: str, generation: int) -> Iterator[Database]:
-    """A database that takes its predecessors' place, in one rename, when the block ends."""
-    draft, target = folder / "draft.db", _numbered(folder, part, generation)
-    shutil.rmtree(draft, ignore_errors=True)
-    with open_lite(draft) as database:
-        yield database
-    seal(draft)
-    for file in filter(Path.is_file, draft.rglob("*")):  # on disk before the old one goes
-        with file.open("rb") as opened:
-            os.fsync(opened.fileno())
-    draft.rename(target)
-    for old in set(folder.glob(f"{part}-*.db")) - {target}:
-        shutil.rmtree(old.rename(draft))  # renamed first, so that a reader can tell
-
-
-def _copy_newest(folder: Path, part: str, target: Path) -> bool:
-    while newest := _newest(folder, part):
-        try:
-            _copy(newest, target)
-        except OSError:
-            if newest.exists():
-                raise
-        if newest.exists():
-            return True
-        shutil.rmtree(target, ignore_errors=True)  # it was replaced while it was copied
-    return False
-
-
-def _copy(source: Path, target: Path) -> None:
-    """Without permissions: the copy of a read-only folder has to be writable."""
-    target.mkdir(parents=True)
-    for path in source.iterdir():
-        (_copy if path.is_dir() else shutil.copyfile)(path, target / path.name)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.sharing import EVERY_GROUP, group_scopes
-from cr_core.knowledge.store.backends import scope_name
 from cr_core.knowledge.store.integrity import seal
 from cr_core.knowledge.store.milvus import open_lite
+from cr_core.knowledge.store.scope_names import scope_name
 
 
 def foreign_scopes(root: Path, project: str) -> set[str]:

@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 
 from cr_core.errors import Error, UsageError
-from cr_core.knowledge.store.backends import scope_name
+from cr_core.knowledge.store.scope_names import scope_name
 from cr_core.settings import Settings
 from cr_job.service.learning import check_can_learn, feed_merge_requests, learn_nightly
 from tests.kb_builder.refresh.conftest import settings, shop  # noqa: F401

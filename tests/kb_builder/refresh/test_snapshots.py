@@ -8,7 +8,7 @@ from cr_core.gitlab.snapshots import PACKAGE
 from cr_core.knowledge.entry import SHARED
 from cr_core.knowledge.opener import Opener
 from cr_core.knowledge.reader import open_knowledge
-from cr_core.knowledge.store.backends import scope_name
+from cr_core.knowledge.store.scope_names import scope_name
 from cr_core.knowledge.writer import open_writer
 from kb_builder.refresh import gitlab as history
 from kb_builder.refresh.each_project import OutOfTime
@@ -39,7 +39,7 @@ def test_from_the_first_refresh_to_a_review(shop, gitlab, job):
 
     gitlab.requests.clear()
     shop.refresh(job(pipeline(shop.project), embedding_model="/no/such/model"))
-    assert len(gitlab.requests) == 5 and len(packages) == 1
+    assert len(gitlab.requests) == 6 and len(packages) == 1
 
     shop.merge("Use Decimal for money, never float")
     shop.refresh(job(pipeline(shop.project)))

@@ -9,7 +9,8 @@ import pytest
 
 from cr_core.errors import KnowledgeError
 from cr_core.knowledge.reader import open_knowledge
-from cr_core.knowledge.store.backends import names_of, open_store, scope_name
+from cr_core.knowledge.store.backends import names_of, open_store
+from cr_core.knowledge.store.scope_names import scope_name
 from cr_core.knowledge.writer import open_existing, open_writer
 from cr_core.settings import Settings
 from tests.cr_core.knowledge.samples import history, thread, write
