@@ -10,6 +10,8 @@ from cr_core.secrets import REDACTED
 from cr_job.domain.review import Finding, Review
 from cr_job.render.listing import excerpt_of, one_line, replacement
 from cr_job.render.summary import location
+from cr_job.text.translation import translated
+from cr_job.text.wording import Wording
 
 CONTEXT = 3
 _BOM = "\ufeff"
@@ -41,7 +43,8 @@ def render(review: Review) -> str:
     rows = []
     for finding in review.findings:
         if finding.suggestion is not None and (reason := _add(files[finding.file], finding)):
-            rows.append(f"# Left out: {one_line(location(finding))}: {reason}\n")
+            row = f"# Left out: {one_line(location(finding))}: {reason}\n"
+            rows.append(translated(row, Wording(review.language)))
     for path, file in sorted(files.items()):
         if file.edits:
             old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")

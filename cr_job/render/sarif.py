@@ -7,6 +7,7 @@ from urllib.parse import quote
 from cr_job.domain.review import Finding, Review, Snippet
 from cr_job.render.patch import excerpt_lines, obstacle, replacement_text
 from cr_job.render.summary import check_name, marked_message, outcome, troubled_steps
+from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 SCHEMA_URL = (
@@ -30,7 +31,7 @@ def render(review: Review) -> str:
     rules = [{"id": n, "shortDescription": _message(n), **pages.get(n, {})} for n in names]
     run = {
         "tool": {"driver": {"name": "cr-job", "rules": rules}},
-        "invocations": [_invocation(review)],
+        "invocations": [_invocation(review, say)],
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, say) for finding in review.findings],
     }
@@ -38,16 +39,18 @@ def render(review: Review) -> str:
     return json.dumps(log, indent=2, ensure_ascii=False) + "\n"
 
 
-def _invocation(review: Review) -> Json:
+def _invocation(review: Review, say: Wording) -> Json:
     headline, detail, _ = outcome(review)
-    notifications: list[Json] = [{"level": "note", "message": _message(f"{headline}: {detail}")}]
+    colon = say(": ")
+    notifications: list[Json] = [{"level": "note", "message": _message(headline + colon + detail)}]
     for step in troubled_steps(review):
         level = "error" if step.status == "failed" else "warning"
-        notifications.append({"level": level, "message": _message(f"{step.name}: {step.cause}")})
+        text = translated(step.name, say, "step") + colon + translated(step.cause, say)
+        notifications.append({"level": level, "message": _message(text)})
     notifications += [
         {
             "level": "error" if file.status == "failed" else "note",
-            "message": _message(f"Not reviewed: {file.reason}"),
+            "message": _message(say("not_reviewed") + colon + translated(file.reason, say)),
             "locations": [{"physicalLocation": {"artifactLocation": _artifact(file.path)}}],
         }
         for file in review.files
@@ -73,16 +76,17 @@ def _result(finding: Finding, say: Wording) -> Json:
         "properties": finding.model_dump(include=_PROPERTIES),
     }
     if finding.trace:
-        result["relatedLocations"] = [_related(*entry) for entry in enumerate(finding.trace)]
+        result["relatedLocations"] = [_related(*entry, say) for entry in enumerate(finding.trace)]
     if finding.suggestion is not None and not obstacle(finding):
         change = {"artifactLocation": _artifact(finding.file), "replacements": [_fix(finding)]}
         result["fixes"] = [{"artifactChanges": [change]}]
     return result
 
 
-def _related(index: int, snippet: Snippet) -> Json:
+def _related(index: int, snippet: Snippet, say: Wording) -> Json:
     place = {"artifactLocation": _artifact(snippet.file), "region": {"startLine": snippet.line}}
-    return {"id": index, "physicalLocation": place, "message": _message(snippet.label or "trace")}
+    label = translated(snippet.label, say, "label") or say("trace")
+    return {"id": index, "physicalLocation": place, "message": _message(label)}
 
 
 def _fix(finding: Finding) -> Json:

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from cr_core.text.control_characters import visible
 from cr_job.render import listing, summary
+from cr_job.text.translation import translated
 
 
 def environment(**filters: Any) -> Environment:
@@ -20,6 +21,7 @@ def environment(**filters: Any) -> Environment:
     shared: list[Any] = [
         listing.one_line,
         visible,
+        translated,
         summary.check_name,
         summary.location,
         summary.marks,

@@ -15,6 +15,7 @@ from cr_job.domain.diff_position import EXCERPT_MARGIN, place, side_lines
 from cr_job.domain.review import SEVERITIES, Finding
 from cr_job.rules.scanned_diff import BlankedDiff, ScannedDiff, needs_reading
 from cr_job.text import path_kinds
+from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 RULE_ID = "added-secret"
@@ -75,7 +76,7 @@ def blank_secrets(file: FileDiff, language: str) -> tuple[FileDiff, list[Finding
 
 
 def _findings(diff: BlankedDiff, is_shown: bool, language: str) -> Iterator[Finding]:
-    file, leaks = diff.file, _leaks(diff, is_shown)
+    file, leaks, say = diff.file, _leaks(diff, is_shown), Wording(language)
     for hunk in file.hunks if leaks else ():
         lines = side_lines(hunk, "new")
         for index, line in enumerate(lines):
@@ -99,7 +100,7 @@ def _findings(diff: BlankedDiff, is_shown: bool, language: str) -> Iterator[Find
                 # A value that the file already had, on a line that was edited, is no new leak.
                 scope="follow-up" if diff.removed.issuperset(values) else "blocker",
                 rule_id=RULE_ID,
-                message=messages[Wording(language).is_chinese].format(secret.kind),
+                message=messages[say.is_chinese].format(translated(secret.kind, say, "secret")),
                 detector="secret",
                 # Sixteen bits tell secrets apart, and are too few to recover one from.
                 fingerprint=digest(*values)[:4],
