@@ -1,6 +1,6 @@
 """Time and memory of `kb-builder report --group` and `stats` on a folder store of many projects.
 
-    python -m benchmarks.fleet_report [--projects 200] [--merge-requests 250]
+    python -m benchmarks.fleet_report [--projects 200] [--merge-requests 100]
 
 Every project is a copy of one whose MRs each have a review, two findings and a person's thread.
 """
@@ -36,7 +36,7 @@ def entries_of(iid, merged_at):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", type=int, default=200)
-    parser.add_argument("--merge-requests", type=int, default=250)
+    parser.add_argument("--merge-requests", type=int, default=100)
     options = parser.parse_args()
     step, now = timedelta(days=365) / options.merge_requests, datetime.now(UTC)
     iids = range(1, options.merge_requests + 1)

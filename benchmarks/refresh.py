@@ -70,6 +70,7 @@ class RecordedHistory:
                     "body": body,
                     "system": False,
                     "createdAt": mr.updated_at,
+                    "resolved": False,
                     "updatedAt": mr.updated_at,
                     "author": self._user(author),
                     "position": position,

@@ -18,6 +18,7 @@ _TOKEN_USER = re.compile(r"(?:project|group)_\d+_bot|service_account_")
 # and there the note waits for a background job. Nobody resolves by hand so soon after the note.
 _PUSH_NOTE_EARLIEST, _PUSH_NOTE_LATEST = timedelta(seconds=-5), timedelta(minutes=2)
 _MOVED_TO_ISSUE = "to continue this discussion"
+_REST_NAMES = {"createdAt": "created_at", "resolvedAt": "resolved_at", "resolvedBy": "resolved_by"}
 _REACTIONS = """
 query($id: MergeRequestID!, $after: String) {
   mergeRequest(id: $id) { discussions(first: 100, after: $after) {
@@ -79,28 +80,27 @@ def rest_thread(discussion: Json, mr_url: str, with_internal: bool) -> Thread | 
     if not notes:
         return None
     first, position = notes[0], notes[0].get("position")
-    resolving = _resolving_note(notes)
     return Thread(
         id=discussion["id"],
         url=f"{mr_url}#note_{first['id']}",
-        first=_note(first, "created_at"),
-        replies=tuple(_note(note, "created_at") for note in notes[1:]),
+        first=_note(first),
+        replies=tuple(map(_note, notes[1:])),
         position=Position._make(map(position.get, Position._fields)) if position else None,
         line_changed=_line_changed(everything),
-        resolved=bool(resolving),
-        resolver=_resolver(resolving),
-        resolved_at=_resolved_at(resolving),
-        resolved_by_push=any(_is_from_resolving_push(note, resolving) for note in everything),
+        **_resolution(notes, everything),
     )
 
 
 def graphql_thread(discussion: Json, mr_url: str) -> Thread | None:
-    """None if it has no public comment, or its author is unknown. Resolution is not read."""
-    everything = nodes(discussion["notes"])
+    """None if it has no public comment, or its author is unknown."""
+    everything = [
+        {_REST_NAMES.get(name, name): value for name, value in note.items()}
+        for note in nodes(discussion["notes"])
+    ]
     notes = _comments(everything, with_internal=False)
     if not notes or not notes[0]["author"]:
         return None
-    first, position = _note(notes[0], "createdAt"), None
+    first, position = _note(notes[0]), None
     if at := notes[0].get("position"):
         shas = at["diffRefs"]["baseSha"], at["diffRefs"]["headSha"]
         position = Position(at["oldPath"], at["newPath"], at["oldLine"], at["newLine"], *shas)
@@ -109,12 +109,23 @@ def graphql_thread(discussion: Json, mr_url: str) -> Thread | None:
         id="",
         url=f"{mr_url}#note_{first.id}",
         first=first,
-        replies=tuple(_note(note, "createdAt") for note in notes[1:] if note["author"]),
+        replies=tuple(_note(note) for note in notes[1:] if note["author"]),
         position=position,
         line_changed=_line_changed(everything),
         thumbs_up=_who_reacted(reactions, _THUMBS_UP),
         thumbs_down=_who_reacted(reactions, _THUMBS_DOWN),
+        **_resolution(notes, everything),
     )
+
+
+def _resolution(comments: list[Json], everything: list[Json]) -> dict[str, Any]:
+    resolving = _resolving_note(comments)
+    return {
+        "resolved": bool(resolving),
+        "resolver": _resolver(resolving),
+        "resolved_at": _resolved_at(resolving),
+        "resolved_by_push": any(_is_from_resolving_push(note, resolving) for note in everything),
+    }
 
 
 def _resolving_note(notes: list[Json]) -> Json:
@@ -148,7 +159,7 @@ def _is_from_resolving_push(note: Json, resolving: Json) -> bool:
     """
     if not note.get("system") or _MOVED_TO_ISSUE in note["body"]:
         return False
-    if read_user(note["author"]) != _resolver(resolving):
+    if not note["author"] or read_user(note["author"]) != _resolver(resolving):
         return False
     if not (resolved_at := _resolved_at(resolving)):
         return True
@@ -164,8 +175,8 @@ def _comments(notes: list[Json], with_internal: bool) -> list[Json]:
     return [n for n in notes if not n.get("system") and (with_internal or not _is_internal(n))]
 
 
-def _note(note: Json, time_key: str) -> Note:
-    created_at = datetime.fromisoformat(note[time_key])
+def _note(note: Json) -> Note:
+    created_at = datetime.fromisoformat(note["created_at"])
     author, is_internal = read_user(note["author"]), _is_internal(note)
     return Note(id_number(note["id"]), author, note["body"], created_at, is_internal)
 

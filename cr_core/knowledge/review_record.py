@@ -8,7 +8,7 @@ from cr_core.comments.spent import Spent
 
 Fate = Literal["fixed", "dismissed", "unfixed", "withdrawn"]
 # `outdated`: it was complete, and another commit was pushed before the merge.
-Status = Literal["complete", "outdated", "incomplete"]
+Status = Literal["complete", "outdated", "incomplete", "not_reviewed"]
 
 
 class Counted(NamedTuple):

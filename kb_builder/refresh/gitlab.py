@@ -55,8 +55,9 @@ fragment MergeRequestFields on MergeRequest {
     """
 fragment DiscussionFields on Discussion { notes(first: 100) { nodes {
   ...VersionedFields
-  id body system createdAt
+  id body system createdAt resolved resolvedAt
   author { id username bot }
+  resolvedBy { id username bot }
   position { oldPath newPath oldLine newLine diffRefs { baseSha headSha } }
 } } }""",
 )

@@ -11,7 +11,7 @@ from cr_core.knowledge.review_record import ReviewRecord, Status
 from kb_builder.refresh import fates, outcomes
 from kb_builder.refresh.gitlab import FileAt, PastMergeRequest
 from kb_builder.refresh.ledger import Finding, Ledger
-from kb_builder.refresh.threads import ORIGIN, Team
+from kb_builder.refresh.threads import ORIGIN, Team, entry_id
 
 
 @dataclass(frozen=True)
@@ -19,19 +19,21 @@ class PastReview:
     mr: PastMergeRequest
     summary: Thread | None
     ledger: Ledger
+    waved_through: frozenset[str]  # the ids of threads that a reviewer resolved before the merge
 
     @staticmethod
     def of(mr: PastMergeRequest, team: Team, stored: Mapping[str, Entry]) -> "PastReview":
         """A summary that was trusted stays so while it is unchanged, as after a new token."""
         old = stored.get(f"review:{mr.iid}")
         known = old.review.summary_hash if old and old.review else None
+        resolved = frozenset(entry_id(t) for t in mr.threads if _was_waved_through(t, mr, team))
         for thread in sorted(mr.threads, key=lambda thread: thread.first.id):
             author, body = thread.first.author, thread.first.body
             if marker_name(body) == "ledger" and (
                 digest(body) == known or (author != mr.author and team.posts_findings(author))
             ):
-                return PastReview(mr, thread, reveal(body, Ledger) or Ledger())
-        return PastReview(mr, None, Ledger())
+                return PastReview(mr, thread, reveal(body, Ledger) or Ledger(), resolved)
+        return PastReview(mr, None, Ledger(), resolved)
 
     @property
     def _is_of_merged_commit(self) -> bool:
@@ -60,17 +62,21 @@ class PastReview:
         """`findings` are the entries of threads, among which are this merge request's."""
         mr, review = self.mr, self.ledger.review
         threads = [finding for finding in findings if finding.mr == mr.iid]
-        if not (self.summary or threads):
-            return
+        status = self._status if self.summary or threads else "not_reviewed"
 
         def is_gone(finding: Finding) -> bool:
             merged = files.get((mr.head_sha, finding.file), [])
             return not self._is_of_merged_commit and outcomes.quote_is_gone(finding, merged)
 
-        fated = fates.fates(threads, self.ledger, self._status == "complete", is_gone)
+        fated = [
+            one._replace(fate="dismissed")
+            if one.fate == "unfixed" and one.finding.id in self.waved_through
+            else one
+            for one in fates.fates(threads, self.ledger, status == "complete", is_gone)
+        ]
         failed = (step.name for step in (review.steps if review else ()) if step.status == "failed")
         record = ReviewRecord(
-            status=self._status,
+            status=status,
             failed_step=next(failed, "review") if review and review.status != "complete" else "",
             language=review.language if review else "",
             spent=self.ledger.spent.or_at_least(review.usage if review else None),
@@ -98,3 +104,14 @@ class PastReview:
                 "keys": () if finding.id == fates.NO_THREAD else (finding.id,),
             }
             yield entry.model_copy(update=finding.model_dump(include=shown) | own)
+
+
+def _was_waved_through(thread: Thread, mr: PastMergeRequest, team: Team) -> bool:
+    """To resolve a thread whose fault stands is to dismiss it, as at the gate.
+
+    Membership is not asked: GitLab lets no outsider do that, and the member may have left since.
+    """
+    resolver, time = thread.resolver, thread.resolved_at
+    if not (resolver and time) or thread.resolved_by_push or time > mr.merged_at:
+        return False
+    return resolver not in (mr.author, thread.first.author) and not team.is_bot(resolver)

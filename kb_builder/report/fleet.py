@@ -39,12 +39,13 @@ class Figures(BaseModel):
     unknown: int
     findings: Fates
     serious: Fates
-    prompt_tokens: int
-    completion_tokens: int
-    tokens_per_merge_request: int | None  # the mean of those that have a review
+    # Tokens and times are None if no ledger records them.
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    tokens_per_merge_request: int | None  # the mean of those that have any
     timed_merge_requests: int
     runs: int  # this and the times are of the timed merge requests
-    seconds: float
+    seconds: float | None
     median_seconds: float | None  # of one merge request's runs together
 
     @computed_field  # type: ignore[prop-decorator]
@@ -53,7 +54,9 @@ class Figures(BaseModel):
         return self.complete + self.outdated
 
     @property
-    def tokens(self) -> int:
+    def tokens(self) -> int | None:
+        if self.prompt_tokens is None or self.completion_tokens is None:
+            return None
         return self.prompt_tokens + self.completion_tokens
 
 
@@ -139,8 +142,9 @@ def _groups_to_compare(groups: Sequence[str], projects: Iterable[str]) -> list[s
 def _figures(name: str, merges: Sequence[Merge]) -> Figures:
     statuses = Counter(merge.status for merge in merges)
     counts = [counted for merge in merges for counted in merge.counts]
-    costs = [merge.spent for merge in merges if merge.spent]
-    timed = [spent for spent in costs if spent.runs]
+    # No tokens may mean an unread ledger, or a server that does not count them.
+    costs = [merge.spent for merge in merges if merge.spent.prompt_tokens]
+    timed = [merge.spent for merge in merges if merge.spent.runs]
     prompt = sum(spent.prompt_tokens for spent in costs)
     completion = sum(spent.completion_tokens for spent in costs)
     return Figures(
@@ -153,12 +157,12 @@ def _figures(name: str, merges: Sequence[Merge]) -> Figures:
         unknown=statuses["unknown"],
         findings=Fates(**_fates(counts)),
         serious=Fates(**_fates(one for one in counts if one.severity in SERIOUS)),
-        prompt_tokens=prompt,
-        completion_tokens=completion,
+        prompt_tokens=prompt if costs else None,
+        completion_tokens=completion if costs else None,
         tokens_per_merge_request=round((prompt + completion) / len(costs)) if costs else None,
         timed_merge_requests=len(timed),
         runs=sum(spent.runs for spent in timed),
-        seconds=round(sum(spent.seconds for spent in timed), 2),
+        seconds=round(sum(spent.seconds for spent in timed), 2) if timed else None,
         median_seconds=statistics.median(spent.seconds for spent in timed) if timed else None,
     )
 

@@ -46,9 +46,16 @@ PHRASES = {
         "mean; {prompt} read and {completion} written in all",
         "平均值；合计输入 {prompt}，输出 {completion}",
     ),
+    "unrecorded": ("unknown", "未知"),
+    "unrecorded.detail": ("nothing is stored about it", "没有相关记录"),
     "note.outdated": (
         "Reviewed, but pushed to again before the merge: {n:,} MR{s}.",
         "有 {n:,} 个 MR 评审完成后又有推送，随后被合并。",
+    ),
+    "note.untimed": (
+        "Not timed, as by an earlier release: {n:,} MR{s}. Of their tokens, at most the last "
+        "run's are counted.",
+        "有 {n:,} 个 MR 没有耗时记录（例如由旧版本评审），其词元用量最多只计最后一次评审。",
     ),
     "note.unknown": (
         "Stored without their reviews, and counted by their threads alone: {n:,} MR{s}. "
@@ -61,6 +68,7 @@ PHRASES = {
     "on_date": ("merged {date}", "合并于 {date}"),
     "objected": ("the author objected", "作者有异议"),
     "unseen": ("the merged commit was not fully reviewed", "合并的提交未经完整评审"),
+    "unread": ("judged by its thread alone", "仅按讨论串判断"),
     "incomplete.title": ("Merged with an incomplete review", "评审未完成就合并的 MR"),
     "failed.": ("no verdict was posted", "没有发布结论"),
     "failed.find": ("the model did not review everything", "模型未能评审全部变更"),
@@ -127,12 +135,14 @@ PHRASES = {
         "相关代码已改动，或之后的评审不再发现它。代码也可能因其他原因改动，所以这个数字偏高。",
     ),
     "terms.dismissed": (
-        "A member other than the MR's author said that it was wrong or not worth fixing.",
-        "MR 作者以外的成员认为它是误报或无需修复。",
+        "A member other than the MR's author said that it was wrong or not worth fixing, or "
+        "resolved its thread while the fault stood.",
+        "MR 作者以外的成员认为它是误报或无需修复，或在问题仍在时把讨论串标为已解决。",
     ),
     "terms.unfixed": (
-        "The last review still reported it and nobody dismissed it. Resolving a thread is no fix.",
-        "最后一次评审仍然报告它，且无人驳回。仅把讨论串标为已解决不算修复。",
+        "The last review still reported it and nobody dismissed it, even if the author resolved "
+        "its thread.",
+        "最后一次评审仍然报告它，且无人驳回。作者自己把讨论串标为已解决不算修复。",
     ),
     "terms.withdrawn": (
         "The reviewer took it back, or held it back on a later run.",
@@ -234,13 +244,25 @@ class FleetWording:
                 },
             ),
         }
+        is_unknown = {
+            "coverage": total.merged == total.unknown,
+            "time": total.seconds is None,
+            "cost": total.tokens is None,
+        }
         return [
-            Headline(self(key), figure, self(f"{key}.detail", **values))
+            Headline(self(key), self("unrecorded"), self("unrecorded.detail"))
+            if is_unknown.get(key)
+            else Headline(self(key), figure, self(f"{key}.detail", **values))
             for key, (figure, values) in figures.items()
         ]
 
     def notes(self, fleet: Fleet) -> list[str]:
-        counts = {"note.outdated": fleet.total.outdated, "note.unknown": fleet.total.unknown}
+        total = fleet.total
+        counts = {
+            "note.outdated": total.outdated,
+            "note.untimed": total.reviewed + total.incomplete - total.timed_merge_requests,
+            "note.unknown": total.unknown,
+        }
         return [self(key, n=count) for key, count in counts.items() if count]
 
     def cause(self, failed_step: str) -> str:
@@ -248,7 +270,11 @@ class FleetWording:
         return self(key if key in PHRASES else "failed.other")
 
     def remarks(self, finding: Unfixed) -> list[str]:
-        flags = {"objected": finding.is_objected_to, "unseen": finding.review != "complete"}
+        flags = {
+            "objected": finding.is_objected_to,
+            "unseen": finding.review in ("outdated", "incomplete"),
+            "unread": finding.review == "unknown",
+        }
         merged = self("on_date", date=finding.merged_at.date())
         return [merged, *(self(key) for key, is_so in flags.items() if is_so)]
 

@@ -13,13 +13,11 @@ from cr_core.knowledge.review_record import Counted, Status
 from cr_core.knowledge.writer import open_existing
 from cr_core.settings import Settings
 from kb_builder.refresh import fates
-from kb_builder.refresh.cursor import Cursor
-from kb_builder.refresh.run import STATE
 from kb_builder.store.projects import has_project
 from kb_builder.store.working import working_store
 
 # `unknown`: it was stored without its review, as earlier releases did.
-MergeStatus = Status | Literal["not_reviewed", "unknown"]
+MergeStatus = Status | Literal["unknown"]
 
 
 class Unfixed(BaseModel):
@@ -46,7 +44,7 @@ class Merge(NamedTuple):
     status: MergeStatus
     failed_step: str
     language: str
-    spent: Spent | None
+    spent: Spent
     counts: tuple[Counted, ...]
     unfixed: list[Unfixed]
 
@@ -57,12 +55,10 @@ def read_merges(settings: Settings, project: str) -> list[Merge] | None:
         if not has_project(store, project):
             return None
         with open_existing(store, project, rebuild=False) as writer:
-            entries, cursor = writer.entries(), writer.state(STATE)
-    has_reviews = cursor is None or Cursor.model_validate_json(cursor).has_reviews
-    return list(merges_of(project, entries, has_reviews))
+            return list(_merges_of(project, writer.entries()))
 
 
-def merges_of(project: str, entries: Sequence[Entry], has_reviews: bool) -> Iterator[Merge]:
+def _merges_of(project: str, entries: Sequence[Entry]) -> Iterator[Merge]:
     by_mr: dict[int, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     for entry in entries:
         if entry.mr is not None:
@@ -78,8 +74,7 @@ def merges_of(project: str, entries: Sequence[Entry], has_reviews: bool) -> Iter
             status, counts, unfixed = record.status, record.counts, own["unfixed"]
         else:
             fated = fates.fates_of_threads(own["finding"])
-            status = "unknown" if fated or not has_reviews else "not_reviewed"
-            counts = fates.count(fated)
+            status, counts = "unknown", fates.count(fated)
             unfixed = [one.finding for one in fated if one.is_serious_and_unfixed]
         listed = [
             Unfixed(
@@ -105,7 +100,7 @@ def merges_of(project: str, entries: Sequence[Entry], has_reviews: bool) -> Iter
             status=status,
             failed_step=record.failed_step if record else "",
             language=record.language if record else "",
-            spent=record.spent if record else None,
+            spent=record.spent if record else Spent(),
             counts=counts,
             unfixed=listed,
         )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from cr_core.errors import KnowledgeError, UsageError
-from cr_core.gitlab.client import GitLab
+from cr_core.gitlab.client import GitLab, project_route
 from cr_core.knowledge.sharing import is_for_many
 from cr_core.knowledge.store.backends import Folder, open_store
 from cr_core.knowledge.store.place import store_folder, uses_snapshots
@@ -39,14 +39,21 @@ def _has_store(settings: Settings) -> bool:
 def projects_in(settings: Settings, groups: Sequence[str]) -> list[str]:
     """Those of the store. Snapshots are not in one place, so then they are GitLab's."""
     if uses_snapshots(settings):
-        gitlab, ever = GitLab(settings), datetime.fromtimestamp(0, UTC)
-        return sorted({path for group in groups for path in group_projects(gitlab, group, ever)})
+        gitlab = GitLab(settings)
+        return sorted({path for group in groups for path in _on_gitlab(gitlab, group)})
     stored = stored_projects(settings)
     for group in groups:
         if not any(is_in(project, group) for project in stored):
-            hint = did_you_mean(group, groups_of(stored)) or "; run `kb-builder refresh --group`"
+            hint = did_you_mean(group, {*groups_of(stored), *stored})
+            hint = hint or "; run `kb-builder refresh --group`"
             raise UsageError(f"the knowledge base has no project in the group {group}{hint}")
     return [project for project in stored if any(is_in(project, group) for group in groups)]
+
+
+def _on_gitlab(gitlab: GitLab, group: str) -> list[str]:
+    if "/" in group and (project := gitlab.find(project_route(group))):
+        return [project.json()["path_with_namespace"]]
+    return group_projects(gitlab, group, datetime.fromtimestamp(0, UTC))
 
 
 def is_in(project: str, group: str) -> bool:

@@ -138,6 +138,9 @@ def _note(note):
         "createdAt": _seconds(note.created_at),
         "updatedAt": _seconds(note.updated_at),
         "author": user_node(note.author),
+        "resolved": note.resolved_by is not None,
+        "resolvedAt": note.resolved_at and _seconds(note.resolved_at),
+        "resolvedBy": note.resolved_by and user_node(note.resolved_by),
         "awardEmoji": connection([{"name": n, "user": user_node(u)} for _, u, n in note.awards]),
         "position": at
         and {

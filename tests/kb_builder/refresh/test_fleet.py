@@ -23,7 +23,9 @@ from kb_builder.report.page import render_fleet
 from tests.inprocess import review_mr
 from tests.kb_builder.refresh.shop import SOURCE, Shop
 from tests.repos import Repo
+from tests.servers.gitlab_packages import pipeline
 
+ENGLISH = FleetWording(is_chinese=False)
 FAULT, MESSAGE = "share = amount / count\n", "Division by zero when count is 0."
 
 
@@ -94,6 +96,32 @@ def test_each_fate_of_a_serious_finding(shop, settings, model, faulty):
     assert stored_ledger(resolved).spent.seconds >= round(find.seconds, 2) > 0
 
 
+def test_a_reviewer_who_resolves_a_standing_fault_dismisses_it(shop, settings, faulty):
+    before, after, fixed = faulty(), faulty(), faulty()
+    its_thread(before).resolve(shop.lead)
+    fixed.push({fixed.path: SOURCE + "share = divide(amount, count)\n"})
+    its_thread(fixed).resolve(shop.lead)
+    for mr in (before, after, fixed):
+        mr.merge()
+    its_thread(after).resolve(shop.lead)
+
+    fleet = fleet_of(shop, settings)
+
+    assert fates(fleet) == {"dismissed": 1, "unfixed": 1, "fixed": 1}
+    assert [one.mr for one in fleet.merged_unfixed] == [after.iid]
+
+
+def test_a_finding_that_is_refuted_later_was_not_fixed(shop, settings, model, faulty):
+    mr = faulty()
+    model.judge(MESSAGE, "refuted")
+    mr.push({mr.path: SOURCE.replace("total_30", "last") + FAULT})
+    assert review_mr(mr, model).suppressed
+    mr.push({"other.py": "x = 1\n"})
+    review_mr(mr, model)
+    mr.merge()
+    assert fates(fleet_of(shop, settings)) == {"withdrawn": 1}
+
+
 @pytest.mark.parametrize("is_old_ledger", [False, True])
 def test_an_edit_that_leaves_the_fault_is_no_fix(shop, settings, model, faulty, is_old_ledger):
     mr = faulty()
@@ -140,15 +168,19 @@ def test_an_incomplete_review_is_listed_and_a_forged_ledger_ignored(shop, settin
 
 def test_a_store_of_an_earlier_release_is_read_once_more(shop, settings, faulty, capsys):
     faulty().merge()
+    shop.merge()
     shop.refresh(settings)
     with open_writer(settings, shop.path) as writer:
         writer.delete(e.id for e in writer.entries() if e.kind in ("review", "unfixed"))
         cursor = Cursor.model_validate_json(writer.state(STATE))
         writer.set_state(STATE, cursor.model_dump_json(exclude={"has_reviews"}))
 
-    [merge] = read_merges(settings, shop.path)
-    assert (merge.status, len(merge.unfixed)) == ("unknown", 1)
-    assert fleet_of(shop, settings).total.complete == 1
+    old = summarise_fleet(["acme"], {shop.path: read_merges(settings, shop.path)}, None, {})
+    assert (old.total.unknown, len(old.merged_unfixed)) == (2, 1)
+    assert old.total.prompt_tokens is None and old.total.seconds is None
+    assert [one.figure for one in ENGLISH.headlines(old)[-2:]] == ["unknown", "unknown"]
+    total = fleet_of(shop, settings).total
+    assert (total.complete, total.not_reviewed) == (1, 1)
     shop.refresh(settings)
     assert capsys.readouterr().out.endswith("nothing new\n")
 
@@ -157,8 +189,27 @@ def test_the_ledger_that_an_earlier_release_wrote_is_counted(shop, settings, git
     mr = shop.open()
     mr.comment(gitlab.bot, (Path(__file__).parents[2] / "stored/1/summary.md").read_text())
     mr.merge()
+    fleet = fleet_of(shop, settings)
+    assert fleet.total.reviewed == 1 and fleet.total.findings.findings and fleet.total.tokens
+    assert fleet.total.seconds is None and "Not timed" in ENGLISH.notes(fleet)[-1]
+
+
+def test_a_summary_without_a_verdict_does_not_lower_the_mean(shop, settings, gitlab, faulty):
+    reviewed, unfinished = faulty(), shop.open()
+    unfinished.comment(gitlab.bot, f"Not finished yet\n\n{hide('ledger', Ledger())}")
+    reviewed.merge()
+    unfinished.merge()
     total = fleet_of(shop, settings).total
-    assert total.reviewed == 1 and total.findings.findings and total.tokens
+    assert total.incomplete == 1 and total.tokens_per_merge_request == total.tokens > 0
+
+
+@pytest.mark.parametrize("group", ["acme", "acme/shop/api"])
+def test_snapshots(shop, job, faulty, group, tmp_path, monkeypatch):
+    faulty().merge()
+    shop.refresh(job(pipeline(shop.project)))
+    monkeypatch.setattr("kb_builder.commands.report.load_settings", job)
+    report(group=[group], json=tmp_path / "fleet.json")
+    assert len(json.loads((tmp_path / "fleet.json").read_text())["merged_unfixed"]) == 1
 
 
 def test_a_forgotten_finding_is_not_listed(shop, settings, faulty):
@@ -205,12 +256,12 @@ def test_a_period_without_merges_and_hostile_text(shop, settings, faulty):
     mr = faulty()
     mr.title = "<script>alert(1)</script>"
     mr.merge()
-    page = render_fleet(fleet_of(shop, settings), FleetWording(is_chinese=False))
+    page = render_fleet(fleet_of(shop, settings), ENGLISH)
     assert "&lt;script&gt;" in page and "<script" not in page
 
     merges = {shop.path: read_merges(settings, shop.path)}
     later = summarise_fleet(["acme"], merges, datetime(2999, 1, 1, tzinfo=UTC), {})
-    assert "No merged merge request" in render_fleet(later, FleetWording(is_chinese=False))
+    assert "No merged merge request" in render_fleet(later, ENGLISH)
 
 
 def test_a_share_is_never_rounded_to_all_or_nothing():

@@ -28,7 +28,7 @@ def said(shop, settings):
     return [
         (e.text, e.code, e.author, e.outcome, e.reason, [(r.author, r.body) for r in e.replies])
         for e in shop.entries(settings)
-        if e.kind != "change"
+        if e.kind in ("thread", "finding")
     ]
 
 

@@ -12,7 +12,7 @@ def test_it_is_stored_once_and_the_nightly_refresh_misses_nothing(shop, settings
     mr = shop.merge("Use Decimal for money, never float")
     for _ in range(2):
         feed(settings, {shop.path: [mr.iid]}, frozenset())
-    assert "0 added, 0 updated, 2 unchanged" in capsys.readouterr().out
+    assert "0 added, 0 updated, 3 unchanged" in capsys.readouterr().out
     assert shop.texts(settings) == ["Use Decimal for money, never float"]
     with open_writer(settings, shop.path) as writer:
         assert not writer.states()

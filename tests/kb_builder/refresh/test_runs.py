@@ -29,7 +29,7 @@ def test_nothing_new_takes_three_requests_and_no_model(shop, settings, gitlab, c
 
     assert len(gitlab.requests) == 3
     assert capsys.readouterr().out.splitlines() == [
-        "acme/shop/api: 1 merge requests read; entries: 2 added, 0 updated, 0 unchanged, 0 removed",
+        "acme/shop/api: 1 merge requests read; entries: 3 added, 0 updated, 0 unchanged, 0 removed",
         "acme/shop/api: nothing new",
     ]
 

@@ -16,7 +16,7 @@ def test_a_thread_keeps_its_code_replies_and_link(shop, settings):
 
     shop.refresh(settings)
 
-    change, entry = shop.entries(settings)
+    [change], [entry] = shop.entries(settings, "change"), shop.entries(settings, "thread")
     assert entry.code.split("\n") == [line(number) for number in range(5, 13)]
     assert [(reply.author, reply.body) for reply in entry.replies] == [("author", "好的，已修改")]
     assert (entry.path, entry.author, entry.mr, entry.outcome) == ("pay.py", "lead", 1, "acted")
