@@ -99,8 +99,8 @@ class Service:
         """The main one and all below it."""
         found = [self.process.pid]
         for pid in found:
-            for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-                with suppress(OSError):
+            with suppress(OSError):  # it has ended
+                for listing in Path(f"/proc/{pid}/task").glob("*/children"):
                     found += map(int, listing.read_text().split())
         return found
 

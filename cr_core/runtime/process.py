@@ -8,6 +8,8 @@ import signal
 from cr_core.secrets import redact
 from cr_core.text.control_characters import printable
 
+_USUAL_THRESHOLDS = gc.get_threshold()
+
 
 class _RedactingFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -31,3 +33,9 @@ def prepare_process() -> None:
     # Imports make many objects and no garbage; at the default, collecting takes a tenth of a run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+
+
+def keep_pauses_short() -> None:
+    """For a server, once it has started: rare collections would each stop it for 0.1 s or more."""
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)

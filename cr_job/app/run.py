@@ -18,6 +18,7 @@ from cr_core.llm.prompt import Prompt
 from cr_core.policy.source import current_policy, layers_of
 from cr_core.settings import Settings
 from cr_core.text.control_characters import printable
+from cr_job.app.ending import unfinished, with_chat_told
 from cr_job.app.local_review import review_locally
 from cr_job.app.reviewer import CommandReviewer
 from cr_job.app.target import Target
@@ -55,7 +56,7 @@ def run_review(target: Target, settings: Settings, options: Options, outputs: Ou
     require_model(settings, options)
     notifies = bool(settings.webhook_url) and not (target.dry_run or target.staged)
     if notifies:
-        from cr_job.render.chat import check_webhook, notify
+        from cr_job.render.chat import check_webhook
 
         check_webhook(settings)
     options = _with_project(target, settings, options)
@@ -64,13 +65,13 @@ def run_review(target: Target, settings: Settings, options: Options, outputs: Ou
     except UsageError:
         raise
     except Error as error:
-        review, has_news = _unfinished(options, str(error)), True
+        review, has_news = unfinished(options, str(error)), True
     except BaseException as error:
         is_interrupt = isinstance(error, KeyboardInterrupt)
-        outputs.write(_unfinished(options, "interrupted" if is_interrupt else "a bug; see the log"))
+        outputs.write(unfinished(options, "interrupted" if is_interrupt else "a bug; see the log"))
         raise
-    if notifies and has_news and (step := notify(review, settings)):
-        review = review.model_copy(update={"steps": [*review.steps, step]})
+    if notifies and has_news:
+        review = with_chat_told(review, settings)
     outputs.write(review)
     return review.exit_code
 
@@ -188,8 +189,3 @@ def _named_change(target: Target, settings: Settings) -> Change:
     if target.author and target.since:
         return author_change(repository, target.author, target.since, target.until)
     return local.working_change(repository, settings.ci.default_branch)
-
-
-def _unfinished(options: Options, cause: str) -> Review:
-    config = Config(fail_on=options.fail_on or "never")
-    return new_review(Change([]), config, options, []).failed("review", cause)

@@ -102,6 +102,8 @@ def _sqlite(settings: ServiceSettings) -> Iterator[sa.Engine]:
     except OSError as error:
         raise UsageError(f"{error}; set XDG_DATA_HOME to a folder that can be written") from None
     engine = sa.create_engine(f"sqlite:///{file}", pool_size=20, connect_args={"timeout": 30})
-    sa.event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA journal_mode=WAL"))
+    # Foreign keys are on in an engine that DBOS makes itself.
+    pragmas = "PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON"
+    sa.event.listen(engine, "connect", lambda db, _: db.executescript(pragmas))
     with lock:
         yield engine

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.managers import BaseManager
 from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakSet
 
 from cr_core.errors import Error
 from cr_core.runtime.process import prepare_process
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 MOST_GROWTH_BYTES = 600 * 2**20
 DRAIN_SECONDS = 60.0  # for running reviews to end before a fresh start; new ones wait meanwhile
+NICENESS = 10  # when the cores are busy, hooks are still answered first
 _GONE = (EOFError, OSError)
 _Result = TypeVar("_Result")
 
@@ -51,6 +53,7 @@ def _prepare_child() -> None:
 
     # With a group of its own, Ctrl-C does not reach it, and its git commands can end with it.
     os.setpgid(0, 0)
+    os.nice(NICENESS)
     prepare_process()
     logging.disable(logging.INFO)  # among many reviews, such a line does not say which it is of
     threading.Thread(target=end_with_parent, daemon=True).start()
@@ -64,6 +67,7 @@ class ReviewerProcess:
         self.has_loaded = threading.Event()
         self._starting = threading.Lock()
         self._reviewer: WarmReviewer | None = None  # a proxy
+        self._outgrown: WeakSet[WarmReviewer] = WeakSet()
         self._group = 0
         self._model_slots = 0
         self._is_stopped = False
@@ -76,6 +80,7 @@ class ReviewerProcess:
             result = reviewer.review(mr, project_path)
             with suppress(*_GONE):
                 if reviewer.grown_bytes() > MOST_GROWTH_BYTES:
+                    self._outgrown.add(reviewer)
                     threading.Thread(target=self._end, args=(reviewer, DRAIN_SECONDS)).start()
             return result
 
@@ -115,6 +120,8 @@ class ReviewerProcess:
             if reviewer:
                 self._end(reviewer, 0)
             self._halt_if_stopped()
+            if reviewer in self._outgrown:  # its end was planned, and is no failure
+                return self._call(use)
             raise Error("the service's review process ended; was it out of memory?") from error
 
     def _halt_if_stopped(self) -> None:

@@ -12,6 +12,7 @@ import uvicorn
 
 from cr_core.errors import UsageError
 from cr_core.gitlab.client import GitLab
+from cr_core.runtime.process import keep_pauses_short
 from cr_job.render.chat import check_webhook
 from cr_job.service.database import open_database
 from cr_job.service.learning import check_can_learn
@@ -48,6 +49,7 @@ def run_service(settings: ServiceSettings, host: str, port: int) -> None:
         )
         try:
             service.start()
+            keep_pauses_short()
             log.info(
                 "listening on %s:%d, as @%s, for %s",
                 *listener.getsockname()[:2],

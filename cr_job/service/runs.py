@@ -5,6 +5,7 @@ Each of these tasks returns what a waiting CI job needs: {"next": a task's id} o
 """
 
 import logging
+import threading
 import time
 import uuid
 from collections.abc import Mapping, Sequence
@@ -15,11 +16,12 @@ from cr_core.gitlab.client import GitLab, project_route
 from cr_job.app.ending import unfinished
 from cr_job.domain.options import Options
 from cr_job.domain.review import Review
+from cr_job.domain.steps import FETCH_STEP
 from cr_job.service import metrics
 from cr_job.service.commit_gate import CommitGate
 from cr_job.service.hooks import MrId
 from cr_job.service.queues import Queues, Task, has_ended
-from cr_job.service.records import Records, Sighting
+from cr_job.service.records import Record, Records, Sighting
 from cr_job.service.reviewer_process import ReviewerProcess
 from cr_job.service.settings import ServiceSettings
 from cr_job.service.upkeep import Upkeep
@@ -51,6 +53,8 @@ class Runs:
     ) -> None:
         self._settings, self._queues, self._records = settings, queues, records
         self._reviewer, self._upkeep, self._gate = reviewer, upkeep, CommitGate(settings)
+        # Writers that compete for SQLite sleep in turn, which would hold up the storing of hooks.
+        self._queueing = threading.Lock()
 
     def read(self, mrs: Sequence[Sequence[int]]) -> None:
         for mr in mrs:
@@ -86,7 +90,8 @@ class Runs:
         if result.remembered:
             self._upkeep.queue_feed(mr, project_path, review.review_id)
         has_status = self._gate.conclude(mr, head_sha, review)
-        is_done = has_status and review.status == "complete" and not result.unanswered
+        is_whole = review.status == "complete" and not _lacked_its_commits(review)
+        is_done = has_status and is_whole and not result.unanswered
         retry = self._remember(mr, head_sha, review, is_done)
         _count(review, seconds)
         log.info("%s!%d, %.1f s: %s%s", project_path, iid, seconds, _told(review), retry)
@@ -103,20 +108,23 @@ class Runs:
         sighting = Sighting.of(current)
         if current["state"] == "merged":
             self._upkeep.queue_feed(mr, path, " ".join(sighting))
-        if project.get("archived"):
-            result = _not_reviewed("the project is archived")
-        elif current["state"] != "opened":
-            result = _not_reviewed(f"the merge request is {current['state']}")
-        else:
-            result = {"next": self._queue_run(mr, path, current)}
-        self._records.save(mr, **sighting._asdict())
+        is_open = current["state"] == "opened" and not project.get("archived")
+        record, head_sha = self._records.get(mr), current["sha"] or ""
+        if is_open and record.head_sha != head_sha:
+            self._gate.hold(mr, head_sha)
+        with self._queueing:
+            if is_open:
+                result: Result = {"next": self._queue_run(mr, path, current, record)}
+            elif project.get("archived"):
+                result = _not_reviewed("the project is archived")
+            else:
+                result = _not_reviewed(f"the merge request is {current['state']}")
+            self._records.save(mr, **sighting._asdict())
         return result
 
-    def _queue_run(self, mr: MrId, path: str, current: Mapping[str, Any]) -> str:
+    def _queue_run(self, mr: MrId, path: str, current: Mapping[str, Any], record: Record) -> str:
         """The id of a task that will read the merge request later than now."""
-        record, head_sha = self._records.get(mr), current["sha"] or ""
-        if record.head_sha != head_sha:
-            self._gate.hold(mr, head_sha)
+        head_sha = current["sha"] or ""
         project_prefix, delay = f"run/{mr.project_id}/", 0
         if record.head_sha != head_sha or not record.was_reviewed:  # else, a question or dismissal
             files = int(str(current.get("changes_count") or 0).rstrip("+"))
@@ -162,6 +170,10 @@ def _not_reviewed(cause: str) -> Result:
 
 def _was_skipped(review: Review) -> bool:
     return any(step.name == "select" and step.status == "skipped" for step in review.steps)
+
+
+def _lacked_its_commits(review: Review) -> bool:
+    return any(step.name == FETCH_STEP for step in review.steps)
 
 
 def _verdict(review: Review) -> str:

@@ -70,7 +70,7 @@ def test_every_mr_ends_reviewed_with_nothing_twice(repo, gitlab, model, tmp_path
     def is_done():
         with gitlab.lock:
             threads = [thread for mr in project.mrs for thread in mr.threads]
-            is_answered = all(thread.notes[-1].author == gitlab.bot for thread in threads)
+            is_answered = all(are_bots(thread)[-1] for thread in threads)
             return is_answered and all(map(is_reviewed, project.mrs))
 
     env = gitlab.env | model.env | {"CR_SWEEP_SECONDS": 1}
@@ -103,9 +103,12 @@ def test_every_mr_ends_reviewed_with_nothing_twice(repo, gitlab, model, tmp_path
     for mr in project.mrs:
         assert is_reviewed(mr) and len(summaries(mr)) == 1 and len(mr.threads) == faults[mr]
         for thread in mr.threads:
-            is_bots = [note.author == gitlab.bot for note in thread.notes if not note.system]
-            assert is_bots == [True, False] * (len(is_bots) // 2) + [True]
+            assert are_bots(thread) == [True, False] * (len(are_bots(thread)) // 2) + [True]
     assert not gitlab.sent("DELETE "), "a double was posted, and then removed"
+
+
+def are_bots(thread) -> list[bool]:
+    return [note.author.bot for note in thread.notes if not note.system]
 
 
 def is_running(pid: int) -> bool:

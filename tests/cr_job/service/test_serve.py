@@ -14,6 +14,8 @@ import pytest
 
 from cr_job.service.hooks import HookSecret
 from tests.servers.gitlab import DEVELOPER
+from tests.servers.gitlab_git import GIT
+from tests.servers.loopback import ALWAYS
 from tests.service import SECRET, is_reviewed, summaries
 
 SETTINGS = {"CR_WORKERS": "3", "CR_MODEL_CONCURRENCY": "2"}
@@ -133,6 +135,21 @@ def test_a_failed_review_is_tried_again_with_no_event(site):
     assert not is_reviewed(mr)
     site.model.respond = site.model.review
     site.service.wait_for(lambda: is_reviewed(mr))
+
+
+def test_a_review_with_no_mirror_says_so_and_is_made_again_once_git_works(site):
+    site.gitlab.inject("403", GIT, times=ALWAYS)
+    runs_before = site.service.metric("cr_runs_total")
+    mr = site.project().open_mr(FAULTY)
+    site.service.wait_for(lambda: is_reviewed(mr))
+    assert "could not be fetched" in summaries(mr)[0].body and len(mr.threads) == 1
+    asked = len(site.model.chats)
+    site.service.wait_for(lambda: site.service.metric("cr_runs_total") >= runs_before + 2)
+    assert len(site.model.chats) == asked
+
+    site.gitlab.clear_faults()
+    site.service.wait_for(lambda: "could not be fetched" not in summaries(mr)[0].body)
+    assert is_reviewed(mr) and len(mr.threads) == 1
 
 
 def test_an_event_that_came_while_gitlab_was_down_is_not_lost(site):
