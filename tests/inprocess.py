@@ -1,4 +1,7 @@
-"""Reviews run inside the test process, for tests that need many. The knowledge base is left out."""
+"""Reviews run inside the test process, for tests that need many.
+
+The knowledge base is left out, and so is the overview unless `overview=True`.
+"""
 
 import asyncio
 
@@ -43,4 +46,5 @@ async def sync_result(mr, model, folder=None, post=True, settings=None, **option
 
 
 def _options(options):
-    return Options(**{"project": "acme/shop/api", "use_knowledge": False, **options})
+    usual = {"project": "acme/shop/api", "use_knowledge": False, "overview": False}
+    return Options(**usual | options)

@@ -30,7 +30,7 @@ from cr_job.sources.git import branch_change
 
 Outcome = Literal["found", "missed", "wrongly refuted", "invented", "passed", "incomplete"]
 
-_OPTIONS = Options(project="local", use_knowledge=False)
+_OPTIONS = Options(project="local", use_knowledge=False, overview=False)
 _PROGRESS_LABEL = "Changes reviewed"
 _REPORT_WIDTH = 100
 

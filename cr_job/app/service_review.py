@@ -45,7 +45,8 @@ def review_by_service(
             review, code = _with_gate(review, options.fail_on), answer.exit_code
         else:
             review = unfinished(options, SUPERSEDED)
-    outputs.write(review)
+    as_this_job = {name: getattr(options, name) for name in ("run_by", "job_url", "report_url")}
+    outputs.write(review.model_copy(update=as_this_job))
     return review.exit_code or code
 
 

@@ -50,7 +50,9 @@ def backtest(
 ) -> None:
     settings, outputs = load_settings(), Outputs(json=json, html=html)
     project = project or current_project(settings)
-    options = Options(project, use_model=not no_model, models=tuple(model or ()), depth=depth)
+    options = Options(
+        project, use_model=not no_model, models=tuple(model or ()), depth=depth, overview=False
+    )
     require_model(settings, options)
     chosen = variants(compare or (), options)
     if layers := layers_of(current_policy(settings), project):

@@ -18,6 +18,7 @@ from cr_job.commands.output_options import (
     SarifOption,
 )
 from cr_job.domain.options import Depth, FailOn, Options
+from cr_job.forges.gitlab.urls import artifact_url
 from cr_job.render.outputs import Outputs
 
 
@@ -98,6 +99,10 @@ def review(
         specs=tuple(spec or ()),
         deadline=None if seconds is None else started + seconds,
         full=full,
+        overview=not (staged or whole),  # a commit hook's reader is the author; files are no change
+        run_by="job" if settings.ci.job_url else "command",
+        job_url=settings.ci.job_url,
+        report_url=artifact_url(settings.ci.job_url, html),
     )
     if show_prompts:
         print_prompts(target, settings, options)

@@ -1,10 +1,23 @@
 """The Change: a net diff, and a way to read the files around it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cr_core.git.diff import FileDiff
 from cr_core.git.trees import EmptyTree, Tree
+from cr_core.hashing import digest
 from cr_core.policy.layer import Layer
+
+
+class Issue(NamedTuple):
+    url: str
+    title: str
+    description: str
+
+    @property
+    def key(self) -> str:
+        return digest(*self)
 
 
 @dataclass(frozen=True)
@@ -23,3 +36,5 @@ class Change:
     repository_url: str | None = None  # the files of `policy` are at <repository_url>/<path>
     is_whole_files: bool = False  # files to review as they are: nothing in them is really new
     layers: tuple[Layer, ...] = ()  # those of CR_POLICY that stand above .review/
+    # Those that it closes, and that all of its readers may see. It may block, and raise an Error.
+    read_issues: Callable[[], list[Issue]] = list

@@ -1,12 +1,13 @@
 """How one run was asked to review, beyond the operator's and the team's settings."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 Depth = Literal["fast", "standard", "deep"]
 FailOn = Literal["critical", "high", "medium", "low", "never"]
+RunBy = Literal["command", "job", "service"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Options:
     answer_cache: Path | None = None
     finds_team_knowledge: bool = False  # in the project's snapshot, if no store is set
     known_at: str | None = None  # use only the knowledge that existed at this ISO time
+    overview: bool = True  # whether anyone will read what the change does
+    # Where it runs. These do not decide a review, so they stay out of the repr that is hashed.
+    run_by: RunBy = field(default="command", repr=False)
+    job_url: str | None = field(default=None, repr=False)
+    report_url: str | None = field(default=None, repr=False)
 
     def seconds_left(self) -> float | None:
         return None if self.deadline is None else self.deadline - time.monotonic()

@@ -8,7 +8,7 @@ from cr_core.comments.markers import FindingMarker, Severity, Side
 from cr_core.errors import ExitCode
 from cr_core.llm.usage import Usage
 from cr_core.secrets import redact
-from cr_job.domain.options import Depth, FailOn
+from cr_job.domain.options import Depth, FailOn, RunBy
 
 if TYPE_CHECKING:
     from cr_core.knowledge.hits import Hit
@@ -146,6 +146,38 @@ class FileResult(Value):
     removed: int = 0
 
 
+class FileSummary(Value):
+    """What one file's change does."""
+
+    path: str
+    text: str = ""
+    is_routine: bool = False  # it only renames, moves, formats or wires up
+
+
+class Area(Value):
+    """Files that lie together, and what their changes do."""
+
+    title: str = ""
+    text: str = ""
+    files: list[FileSummary]
+
+
+class IssueCheck(Value):
+    """An issue that the merge request closes, compared with the whole change."""
+
+    title: str
+    url: str
+    not_done: list[str] = []  # empty if a change was found for each thing that it asks for
+
+
+class Overview(Value):
+    """What the change does, in the model's words. It never bears on the verdict."""
+
+    summary: str = ""
+    areas: list[Area] = []  # of a large change only
+    issues: list[IssueCheck] = []
+
+
 class Review(Value):
     schema_version: int = SCHEMA_VERSION
     review_id: str
@@ -168,6 +200,10 @@ class Review(Value):
     suppressed: list[Suppressed] = []
     fixed: list[Finding] = []  # reported on an earlier push, and gone since
     notices: list[str] = []  # such as a suppression that was listed and not honoured
+    overview: Overview | None = None
+    run_by: RunBy = "command"
+    job_url: str | None = None  # of the CI job that made the review
+    report_url: str | None = None  # of that job's HTML report
 
     def failed(self, step: str, cause: str) -> "Review":
         steps = [*self.steps, Step(name=step, status="failed", cause=redact(cause))]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from cr_job.domain.review import Finding, Source, Value
+from cr_job.domain.review import Finding, Overview, Source, Value
 
 
 class Need(Value):
@@ -27,6 +27,36 @@ class CarriedFinding(Value):
     dismissal: Source | None = None  # the thread in which the team dismissed its like
 
 
+class FileNote(Value):
+    """What some hunks of one file do. It is forgotten when any of them leaves the diff."""
+
+    hunks: list[str]
+    text: str
+    is_routine: bool
+    compared_with: str  # a hash of the list of all that the issues request
+    requests: list[int]  # the places in that list, from 1, of those that these hunks carry out
+
+
+class AreaNote(Value):
+    hunks: list[str]
+    title: str
+    text: str
+
+
+class OverviewState(Value):
+    writer: str = ""  # a hash of the language and the prompts
+    subject: str = ""  # a hash of the hunks and the unread files
+    requests: dict[str, list[str]] = {}  # what each issue asks for, by its key
+    notes: list[FileNote] = []
+    areas: list[AreaNote] = []
+    overview: Overview | None = None  # of `subject` and `requests`, once it is written
+
+    def without_issues(self) -> "OverviewState":
+        """Until they are read again, since one may have become confidential."""
+        overview = None if self.requests else self.overview
+        return self.model_copy(update={"requests": {}, "overview": overview})
+
+
 class ReviewState(Value):
     reviewer: str = ""  # a hash of the models, prompts, rules and settings
     playbook: str = ""  # a hash of what people have written in the knowledge base
@@ -38,6 +68,7 @@ class ReviewState(Value):
     # To tell what a later push withdraws: the files with several hunks, and the new names.
     hunk_counts: dict[str, int] = {}
     declared: list[str] = []
+    described: OverviewState | None = None
 
 
 @dataclass

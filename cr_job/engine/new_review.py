@@ -36,4 +36,7 @@ def new_review(
         fail_on=config.fail_on,
         language=config.language,
         steps=list(steps),
+        run_by=options.run_by,
+        job_url=options.job_url,
+        report_url=options.report_url,
     )

@@ -25,6 +25,7 @@ from cr_job.engine.knowledge.source import KnowledgeSource
 from cr_job.engine.locked import lock_notices, run_on_skipped
 from cr_job.engine.model.candidates import Candidate, Candidates
 from cr_job.engine.new_review import new_review
+from cr_job.engine.overview.memory import still_true
 from cr_job.engine.secrets import scan_secrets
 from cr_job.engine.select.files import Selection, Selector
 from cr_job.engine.select.limits import MAX_FILES, TooLarge
@@ -62,8 +63,11 @@ async def review_change(
         try:
             async with asyncio.timeout(options.seconds_left()):
                 await run.run()
+            await run.finish_overview()
         except TimeoutError:
             inputs.steps.note("deadline", "failed", OUT_OF_TIME)
+        finally:
+            run.stop_overview()
         next_state = run.next_state()
         return ReviewResult(run.review(next_state), next_state)
 
@@ -148,7 +152,9 @@ class _ReviewRun:
             elif self._candidates.hunks:
                 from cr_job.engine.model import run
 
-                self._models = run.ModelRun(inputs, self._client, self._candidates, self._state)
+                self._models = run.ModelRun(
+                    inputs, self._client, self._selection, self._candidates, self._state
+                )
                 await self._models.run()
                 self._playbook = playbook = await conventions.load_playbook(inputs)
                 self._by_rules += await thread.run(
@@ -158,6 +164,15 @@ class _ReviewRun:
                 self._dismissals = [dismissal_in(precedent) for precedent in precedents]
         finally:
             thread.stop()
+
+    async def finish_overview(self) -> None:
+        """It comes last and keeps its own time, so that it cannot make the review incomplete."""
+        if self._models and self._models.describer and not self._models.unreviewed():
+            await self._models.describer.finish()
+
+    def stop_overview(self) -> None:
+        if self._models and self._models.describer:
+            self._models.describer.stop()
 
     def _prepare(self) -> tuple[Selection, list[Finding], Candidates, ReviewState]:
         inputs = self._inputs
@@ -170,7 +185,8 @@ class _ReviewRun:
             if has_rule and finding.file not in selection.failed:
                 candidates.carry(remembered, same_hunk_only=inputs.options.as_cache)
         state = after_withdrawals(self._state, selection.files, candidates.hunks)
-        return selection, leaks, candidates, state
+        described = still_true(state.described, inputs, selection, candidates.hunks)
+        return selection, leaks, candidates, state.model_copy(update={"described": described})
 
     def _unseen(self) -> list[CarriedFinding]:
         """A finding in a file that could not be read this time is neither fixed nor lost."""
@@ -184,7 +200,7 @@ class _ReviewRun:
         if self._models:
             result = self._models.result()
             done, unplaced = result.done, result.unplaced
-            fields = ("reviewer", "playbook", "unchecked", "models")
+            fields = ("reviewer", "playbook", "unchecked", "models", "described")
             state = state.model_copy(update={name: getattr(result, name) for name in fields})
         else:
             done = {keyed.key for keyed in candidates.hunks}.intersection(state.hunks)
@@ -227,6 +243,7 @@ class _ReviewRun:
             paths = {keyed.key: keyed.file.path for keyed in self._candidates.hunks}
             failed |= {paths[key]: cause for key, cause in result.failures.items()}
             fields = {"model": ", ".join(result.models) or None, "usage": result.usage}
+            fields["overview"] = state.described.overview if state.described else None
         return new_review(
             inputs.change,
             inputs.config,

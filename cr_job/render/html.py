@@ -10,8 +10,10 @@ from cr_core.text.control_characters import visible
 from cr_job.domain.review import SEVERITIES, Review
 from cr_job.render import charts, listing
 from cr_job.render.lexers import lexer_for
+from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import outcome, troubled_steps
 from cr_job.render.templating import environment
+from cr_job.render.walkthrough import walkthrough
 from cr_job.text.wording import Wording
 
 _TOKEN_CLASSES = {
@@ -31,6 +33,8 @@ def render(review: Review) -> str:
         review.language,
         review=review,
         outcome=outcome(review),
+        next_steps=next_steps(review),
+        walkthrough=walkthrough(review),
         troubled_steps=troubled_steps(review),
         counts={severity: counts[severity] for severity in SEVERITIES},
         axes=charts.radar(review),

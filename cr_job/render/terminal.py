@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from cr_job.domain.review import Finding, Review
 from cr_job.render.console import ConsoleRow
 from cr_job.render.listing import CodeLine, finding_lines, fix_lines, one_line
+from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import check_name, location, marks, outcome, troubled_steps
+from cr_job.render.walkthrough import walkthrough
 from cr_job.text.wording import Wording
 
 MAX_SKIPPED_PER_REASON = 10
@@ -24,13 +26,41 @@ _GUTTERS = {  # sign, its style, the code's style
 
 def rows(review: Review) -> list[ConsoleRow]:
     say = Wording(review.language)
-    result: list[ConsoleRow] = []
+    result = list(_overview(review, say))
     for finding in review.findings:
         result += _finding(finding, say)
-    if remarks := [*_unreviewed(review, say), *_remarks(review, say)]:
+    if remarks := [*_issues(review, say), *_unreviewed(review, say), *_remarks(review, say)]:
         result += *remarks, ConsoleRow()
     headline, detail, tone = outcome(review)
     return [*result, ConsoleRow(headline + say(": "), detail, _TONE_STYLES[tone])]
+
+
+def _overview(review: Review, say: Wording) -> Iterator[ConsoleRow]:
+    colon = say(": ")
+    if review.overview and review.overview.summary:
+        yield ConsoleRow(say("overview") + colon, one_line(review.overview.summary), "bold")
+        yield ConsoleRow()
+    if not (guide := walkthrough(review)):
+        return
+    yield ConsoleRow(guide.title + colon, lead_style="bold")
+    for area in guide.areas:
+        facts = say(", ").join(filter(None, (area.place, area.size)))
+        yield ConsoleRow("  - ", one_line(area.title + say.aside(facts) + colon + area.text))
+    if guide.starts:
+        yield ConsoleRow(say("start") + colon, lead_style="bold")
+    for number, (path, reason, text) in enumerate(guide.starts, 1):
+        yield ConsoleRow(f"  {number}. ", one_line(path + say.aside(reason) + colon + text))
+    yield ConsoleRow()
+
+
+def _issues(review: Review, say: Wording) -> Iterator[ConsoleRow]:
+    if not (review.overview and review.overview.issues):
+        return
+    yield ConsoleRow(say("issues") + say.aside(say("issues.advice")) + say(": "), lead_style="bold")
+    for issue in review.overview.issues:
+        found = say("issue.not_done" if issue.not_done else "issue.done")
+        yield ConsoleRow("  ", one_line(issue.title) + say(": ") + found)
+        yield from (ConsoleRow("    - ", one_line(request)) for request in issue.not_done)
 
 
 def _finding(finding: Finding, say: Wording) -> Iterator[ConsoleRow]:
@@ -100,3 +130,5 @@ def _remarks(review: Review, say: Wording) -> Iterator[ConsoleRow]:
     for step in troubled_steps(review):
         style = "bold red" if step.status == "failed" else "bold yellow"
         yield ConsoleRow(say(step.status) + colon, one_line(step.name + colon + step.cause), style)
+    if steps := next_steps(review):
+        yield ConsoleRow(say("next") + colon, say.sentences(*steps), "bold")

@@ -22,7 +22,7 @@ from cr_core.files.io import decode, parse_yaml
 from cr_core.git.trees import Tree
 from cr_core.policy.layer import CONFIG_FILES, OWN_FOLDER, Layer
 from cr_core.text.globs import valid_globs
-from cr_job.domain.options import Depth, FailOn
+from cr_job.domain.options import Depth, FailOn, Options
 
 CONFIG_PATHS = tuple(OWN_FOLDER + name for name in CONFIG_FILES)
 
@@ -109,6 +109,9 @@ class Config(TeamFile):
         ["release/*", "release-*", "hotfix/*", "*-stable"],
         description="Target branches on which only serious faults get a suggested fix.",
     )
+    overview: bool = Field(
+        True, description="Whether the summary says what the change does. Not at fast depth."
+    )
     review_drafts: bool = Field(
         False, description="Whether draft MRs are reviewed. With a gate they always are."
     )
@@ -155,3 +158,7 @@ def read_config(layer: Layer) -> tuple[str, LayerConfig]:
             except ValidationError as error:
                 raise UsageError(f"{name}: {explain(error)}") from None
     return layer.name_of(CONFIG_FILES[0]), LayerConfig()
+
+
+def wants_overview(config: Config, options: Options) -> bool:
+    return options.use_model and options.overview and config.overview and config.depth != "fast"

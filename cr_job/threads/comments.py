@@ -7,15 +7,20 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cr_core.comments.markers import hide, without_marker
 from cr_core.git.diff import FileDiff, Line
+from cr_core.secrets import redact
 from cr_job.domain.diff_position import lines_at
 from cr_job.domain.review import Finding, Review
+from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import location, marked_message, marks, outcome, troubled_steps
+from cr_job.render.walkthrough import walkthrough
+from cr_job.text.short_paths import short_paths
 from cr_job.text.wording import Wording
 from cr_job.threads import sanitize
 from cr_job.threads.ledger import Ledger, ledger_marker
 
 TEXT_SHARE = 0.25  # of a summary's room; the ledger has the rest
 BRIEF_MESSAGE_CHARS = 300
+PROMPT_CODE_LINES = 12
 
 # The templates pass every value that is not the bot's own wording through one of these.
 _environment = Environment(
@@ -24,7 +29,9 @@ _environment = Environment(
     trim_blocks=True,
     auto_reload=False,
 )
-_environment.filters.update(prose=sanitize.prose, code=sanitize.code)
+_environment.filters.update(
+    prose=sanitize.prose, sentences=sanitize.sentences, code=sanitize.code, cell=sanitize.cell
+)
 _environment.globals.update(
     link=sanitize.link,
     citation=sanitize.citation,
@@ -60,16 +67,41 @@ def comment(
         finding=finding,
         say=Wording(review.language),
         suggestion=suggestion,
+        prompt="" if is_brief else _assistant_prompt(finding, Wording(review.language)),
         is_on_its_line=line is not None,
         is_panel=", " in (review.model or "") and bool(finding.models),
     )
     return f"{text}\n\n{marker}"
 
 
+def _assistant_prompt(finding: Finding, say: Wording) -> str:
+    """One code block, to be copied whole."""
+    place = location(finding) + (say.aside(say("old")) if finding.side == "old" else "")
+    facts = {
+        "prompt.place": place,
+        "prompt.finding": finding.message,
+        "test_outline": finding.test_outline,
+    }
+    rows = [
+        f"{say(label).capitalize()}{say(': ')}{sanitize.shortened(text, 2000)}"
+        for label, text in facts.items()
+        if text
+    ]
+    code = (f"    {row[:200]}" for row in redact(finding.quote).splitlines()[:PROMPT_CODE_LINES])
+    ask_first = say("prompt.ask_first") if finding.scope == "escalate" else ""
+    task = say.sentences(ask_first, say("prompt.task"))
+    heading = (say("prompt.code") + say(": ")).rstrip()
+    return sanitize.block("\n".join([task, "", *rows, heading, *code]), "text")
+
+
 def summary(review: Review, ledger: Ledger, max_note_bytes: int) -> str:
     inline = [f for f in review.findings if f.needs_thread(review.fail_on)]
     others = [f for f in review.findings if not f.needs_thread(review.fail_on)]
+    listed = (*review.findings, *review.fixed, *review.suppressed)
     values = {
+        "short": short_paths([*(one.path for one in review.files), *(one.file for one in listed)]),
+        "walkthrough": walkthrough(review),
+        "next_steps": next_steps(review),
         "review": review,
         "say": Wording(review.language),
         "outcome": outcome(review),

@@ -1,5 +1,6 @@
 """What a review needs of the code host. cr_job/forges/ has the implementations."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,6 +29,12 @@ class Version:
 
     def has_label(self, label: str) -> bool:
         return label.lower() in map(str.lower, self.labels)
+
+    @property
+    def issue_numbers(self) -> list[str]:
+        """Those that its text mentions. When they change, so may the issues that it closes."""
+        text = f"{self.title}\n{self.description}"
+        return sorted(set(re.findall(r"(?:#|/issues/|/work_items/)(\d+)", text)))
 
 
 class Push(NamedTuple):

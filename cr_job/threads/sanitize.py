@@ -10,7 +10,9 @@ from cr_core.secrets import redact
 from cr_core.text.control_characters import printable
 from cr_core.text.languages import LANGUAGE_NAMED
 from cr_job.text.markdown import code_span, fenced, one_line
+from cr_job.text.sentences import whole_sentences
 
+_LONGEST_SENTENCE = 800
 _ZERO_WIDTH_SPACE = "\u200b"
 _CODE = re.compile(
     r"```\w*\s(?P<block>.+?)```|(?<!`)(?P<ticks>`{1,3})(?P<span>[^`].*?)(?P=ticks)(?!`)"
@@ -39,18 +41,33 @@ def prose(text: str, limit: int = 2000) -> str:
     return "".join(parts).strip()
 
 
+def sentences(text: str, chars: int) -> str:
+    """As `prose`, with the whole sentences that fit `chars`."""
+    return prose(whole_sentences(shortened(text, 2000), chars), _LONGEST_SENTENCE)
+
+
+def cell(markdown: str) -> str:
+    """For a table, where a bar ends the cell even inside a code span."""
+    return re.sub(r"\\?\|", "¦", markdown)
+
+
+def block(text: str, language: str = "") -> str:
+    """Older GitLabs run a quick action even inside some fences."""
+    rows = _without_marker(printable(redact(text)))
+    return fenced(re.sub(r"(?m)^(?=/[A-Za-z])", " ", rows), language)
+
+
 def paragraphs(text: str, limit: int) -> str:
     """Each line as `prose`, and fenced code as a block that offers no suggestion."""
     text = printable(redact(text))
     text = text if len(text) <= limit else text[:limit] + "…"
     parts: list[str] = []
     position = 0
-    for block in _BLOCK.finditer(text):
-        parts += (prose(row, limit) for row in text[position : block.start()].split("\n"))
-        # Older GitLabs run a quick action even inside some fences.
-        rows = re.sub(r"(?m)^(?=/[A-Za-z])", " ", _without_marker(block[2].rstrip()))
-        parts.append(fenced(rows, block[1] if block[1].lower() in LANGUAGE_NAMED else ""))
-        position = block.end()
+    for fence in _BLOCK.finditer(text):
+        parts += (prose(row, limit) for row in text[position : fence.start()].split("\n"))
+        language = fence[1] if fence[1].lower() in LANGUAGE_NAMED else ""
+        parts.append(block(fence[2].rstrip(), language))
+        position = fence.end()
     parts += (prose(row, limit) for row in text[position:].split("\n"))
     return "\n\n".join(filter(None, parts))
 

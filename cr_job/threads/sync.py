@@ -131,7 +131,8 @@ class _SyncRun:
         version, policy = self._forge.version, self._forge.policy_revision()
         commits = version.base_sha, version.target_sha, version.head_sha
         groups = version.url if policy else ""  # a project that is moved gets other layers
-        return digest(*commits, version.target_branch, self._reviewer.setup_hash(), policy, groups)
+        setup = self._reviewer.setup_hash(), policy, groups
+        return digest(*commits, version.target_branch, version.issue_numbers, *setup)
 
     async def review(self, existing: ExistingThreads, may_skip: bool) -> SyncResult:
         forge, reviewer, worker = self._forge, self._reviewer, self._worker

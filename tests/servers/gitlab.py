@@ -9,9 +9,9 @@ assert not (gitlab.quick_actions or gitlab.mentions or gitlab.images)
 
 `gitlab.bot` owns `gitlab.token` and is a Reporter of every project. See gitlab_mr.py for merge
 requests, gitlab_notes.py for threads, gitlab_pipelines.py, gitlab_hooks.py, gitlab_git.py,
-gitlab_fleet.py for many projects, gitlab_routes.py to add routes, and loopback.py for faults and
-the request log. Set `gitlab.clock` to a datetime to make things happen in the past, and
-`gitlab.version` to "15.4.0" to be served as by that release.
+gitlab_issues.py, gitlab_fleet.py for many projects, gitlab_routes.py to add routes, and loopback.py
+for faults and the request log. Set `gitlab.clock` to a datetime to make things happen in the past,
+and `gitlab.version` to "15.4.0" to be served as by that release.
 """
 
 import itertools
@@ -24,6 +24,7 @@ from tests.repos import Files, Repo
 from tests.servers import gitlab_archive  # noqa: F401  (adds its route)
 from tests.servers.gitlab_git import GIT, serve_git
 from tests.servers.gitlab_hooks import Hooks
+from tests.servers.gitlab_issues import Issue
 from tests.servers.gitlab_markdown import Effects
 from tests.servers.gitlab_mr import MergeRequest, seconds_between
 from tests.servers.gitlab_notes import DEVELOPER, GUEST, MAINTAINER, REPORTER, User
@@ -60,6 +61,8 @@ class Project:
     access_levels: dict[str, str] = field(default_factory=dict)  # by feature, where not "enabled"
     members: dict[User, int] = field(default_factory=dict)
     mrs: list[MergeRequest] = field(default_factory=list)
+    issues: list[Issue] = field(default_factory=list)
+    external_tracker: bool = False
     pipelines: list[Pipeline] = field(default_factory=list)  # oldest first
     protected_branches: set[str] = field(default_factory=set)  # only Maintainers push to these
     archived: bool = False
@@ -143,7 +146,7 @@ class Project:
         )
 
     def payload(self) -> dict:
-        features = ["repository", "merge_requests"]
+        features = ["repository", "merge_requests", "issues"]
         features += ["package_registry"] if self.server.version == CURRENT else []
         levels = {f"{f}_access_level": self.access_levels.get(f, "enabled") for f in features}
         return levels | {

@@ -12,6 +12,7 @@ from cr_core.secrets import redact
 from cr_job.domain.finding_identity import is_other_fault, is_same_claim
 from cr_job.domain.review import Finding
 from cr_job.domain.review_state import CarriedFinding
+from cr_job.domain.steps import NO_ROOM
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.model.answers import MOST_FINDINGS, Findings
 from cr_job.engine.model.assign import fit
@@ -72,7 +73,7 @@ class Finder:
     ) -> list[UnitFindings]:
         if isinstance(shown, Unit):
             line = shown.pieces[0].lines[0].number
-            self.fail(shown, f"line {line}, with the team's rules, is too long for the context")
+            self.fail(shown, f"line {line}, with the team's rules, {NO_ROOM}")
             return []
         unit = shown.unit
         try:

@@ -1,7 +1,7 @@
 """Prompts, ordered from most to least stable so that the server's prefix cache hits."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -12,6 +12,7 @@ from cr_core.llm.prompt import Prompt, estimate_tokens
 from cr_core.playbook.rule import PlaybookRule
 from cr_core.secrets import redact
 from cr_job.context.lookups import MOST_NEEDS
+from cr_job.domain.change import Issue
 from cr_job.domain.question import Turn
 from cr_job.domain.review import Finding
 from cr_job.engine.inputs import ReviewInputs
@@ -28,14 +29,18 @@ COMMENT_TOKENS = 90
 RULE_TOKENS = 300
 REMINDER_TOKENS = 40  # of a finding that the model has already reported
 NEW_TURN_TOKENS, OLD_TURN_TOKENS, THREAD_TOKENS = 800, 300, 2500
+ISSUE_TOKENS = 1_200
+MOST_UNREAD_FILES = 20
 _LANGUAGES = {
     "en": "English", "zh": "Simplified Chinese", "zh-cn": "Simplified Chinese",
     "zh-tw": "Traditional Chinese", "ja": "Japanese", "ko": "Korean", "de": "German",
     "fr": "French", "es": "Spanish", "pt": "Portuguese", "ru": "Russian",
 }  # fmt: skip
-# A template's comments and check boxes, pasted images, and commit trailers.
+# A template's comments, and pasted images.
+_NOT_TEXT = re.compile(r"(?s:<!--.*?-->)|!\[[^]\n]*]\([^)\n]*\)")
+# In a merge request, also commit trailers and a template's check boxes.
 _BOILERPLATE = re.compile(
-    r"(?s:<!--.*?-->)|!\[[^]\n]*]\([^)\n]*\)|^(?:[\w-]+-(?:by|on)|Change-Id): .*|^\s*- \[ ] .*",
+    rf"{_NOT_TEXT.pattern}|^(?:[\w-]+-(?:by|on)|Change-Id): .*|^\s*- \[ ] .*",
     re.MULTILINE | re.IGNORECASE,
 )
 _COMMENT_KINDS = ("seed", "thread", "change")
@@ -147,6 +152,30 @@ class Prompts:
             language=self._language,
         )
 
+    def describe(
+        self, shown: PromptInputs, names: Sequence[str], requests: Sequence[str], is_whole: bool
+    ) -> Prompt:
+        values = {"names": names, "requests": requests, "is_whole": is_whole}
+        return self._ask(shown, "describe", language=self._language, **values)
+
+    def requests(self, issue: Issue) -> Prompt:
+        text = _NOT_TEXT.sub("", redact(f"{issue.title}\n{issue.description}")[:20_000])
+        return self._ask_without_code(
+            "requests", issue=shorten(text, self._budget.share(ISSUE_TOKENS))
+        )
+
+    def merge(
+        self,
+        areas: Sequence[object],
+        is_large: bool,
+        unread: Sequence[str],
+        unmatched: Mapping[int, str],
+    ) -> Prompt:
+        names = path_list(unread, MOST_UNREAD_FILES)
+        return self._ask_without_code(
+            "merge", areas=areas, is_large=is_large, unread=names, unmatched=unmatched
+        )
+
     def team_text(self, shown: PromptInputs) -> str:
         """What the team itself wrote for this prompt, as against what the merge request says."""
         rules = _render("rules", rules=shown.rules)
@@ -157,6 +186,9 @@ class Prompts:
         if shown not in self._starts:
             self._starts[shown] = self._start(shown)
         return Prompt(self._system, self._starts[shown] + _render(task, **values))
+
+    def _ask_without_code(self, task: str, **values: object) -> Prompt:
+        return Prompt(self._system, self._change + _render(task, language=self._language, **values))
 
     def _start(self, shown: PromptInputs) -> str:
         """What all the questions about one unit have in common."""

@@ -1,7 +1,7 @@
 """The model's part of one review, from choosing the models to the last verdict."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
@@ -13,7 +13,7 @@ from cr_core.llm.usage import Usage
 from cr_core.playbook.rule import PlaybookRule
 from cr_core.runtime.progress import Progress, progress
 from cr_job.domain.hunks import KeyedHunk
-from cr_job.domain.review_state import CarriedFinding, ReviewState
+from cr_job.domain.review_state import CarriedFinding, OverviewState, ReviewState
 from cr_job.domain.steps import OUT_OF_TIME
 from cr_job.engine.conventions import is_outdated, load_playbook, written_hash
 from cr_job.engine.inputs import ReviewInputs
@@ -28,6 +28,8 @@ from cr_job.engine.model.prompt_inputs import PromptInputs
 from cr_job.engine.model.reliability import doubt_confirmations
 from cr_job.engine.model.served_models import ServedModels
 from cr_job.engine.model.verify import Verifier
+from cr_job.engine.overview.describe import Describer
+from cr_job.engine.select.files import Selection
 from cr_job.engine.version import prompt_version
 
 ASSUMED_CONTEXT = 32_768
@@ -43,6 +45,7 @@ class ModelResult:
     failures: dict[str, str] = field(default_factory=dict)  # by hunk key
     unplaced: list[CarriedFinding] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    described: OverviewState | None = None
 
 
 async def preview(
@@ -68,10 +71,15 @@ class ModelRun:
     """Reviews the hunks that `state` lacks, and settles every finding in `candidates`."""
 
     def __init__(
-        self, inputs: ReviewInputs, client: ModelClient, candidates: Candidates, state: ReviewState
+        self,
+        inputs: ReviewInputs,
+        client: ModelClient,
+        selection: Selection,
+        candidates: Candidates,
+        state: ReviewState,
     ) -> None:
         self._inputs, self._client = with_thinking(inputs, client), client
-        self._candidates, self._state = candidates, state
+        self._selection, self._candidates, self._state = selection, candidates, state
         self._slots = asyncio.Semaphore(client.concurrency)
         self._stopped_by = OUT_OF_TIME
         self._models = state.models
@@ -79,6 +87,8 @@ class ModelRun:
         self._playbook = state.playbook
         self._finder: Finder | None = None
         self._checker: Checker | None = None
+        self.describer: Describer | None = None
+        self._describes_at_once = False
 
     async def run(self) -> None:
         try:
@@ -112,6 +122,13 @@ class ModelRun:
             self._finder = finder = Finder(inputs, models, prompts, reader, candidates)
             for _, shown in assignments:
                 finder.expect(shown.unit)
+            if known := self._state.described:
+                units = sum(map(self._is_main, assignments))
+                change = self._selection, candidates.hunks
+                self.describer = Describer(inputs, models, prompts, *change, known, units)
+                # vLLM reads a prefix once even for requests that come together. Others do not.
+                has_room = 2 * len(assignments) <= client.concurrency
+                self._describes_at_once = has_room and models.members[0].server == "vllm"
             waiting = set(candidates.within(pending))
             with progress("Reviewing", len(assignments)) as bar:
                 await asyncio.gather(
@@ -126,12 +143,14 @@ class ModelRun:
     ) -> None:
         """A unit is verified before a new one starts, so that a deadline finds it finished."""
         model, shown = assignment
+        describer = self.describer if self._is_main(assignment) else None
         async with self._slots:
+            if describer and self._describes_at_once and isinstance(shown, PromptInputs):
+                describer.offer([shown])
             finder.expect(shown.unit)  # it stays pending until its checks are expected in turn
             with self._inputs.steps.timed("find"):
                 answers = await finder.review(model, shown)
-            # One member of a panel is enough for the playbook.
-            checked = answers if model.name == self._models[0] and not shown.rules_only else []
+            checked = answers if self._is_main(assignment) else []
             for part in checked:
                 finder.expect(part.shown.unit)
             finder.answered(shown.unit)
@@ -139,8 +158,17 @@ class ModelRun:
             for part in answers:
                 found = [*part.candidates, *self._candidates.within(part.shown.unit.hunks)]
                 work.append(verifier.settle(found, part.shown))
+            if describer and not self._describes_at_once:
+                describer.offer([part.shown for part in checked])
+            if describer and not finder.failures:
+                describer.conclude_if_ready()
             await asyncio.gather(*work)
         bar.advance()
+
+    def _is_main(self, assignment: Assignment) -> bool:
+        """One member of a panel is enough for the playbook and the overview."""
+        model, shown = assignment
+        return model.name == self._models[0] and not shown.rules_only
 
     async def _check(
         self, model: ServedModel, part: UnitFindings, finder: Finder, verifier: Verifier
@@ -181,17 +209,20 @@ class ModelRun:
         done -= {one.hunk for one in self._state.unplaced if one.finding.would_gate(fail_on)}
         return [keyed for keyed in self._candidates.hunks if keyed.key not in done]
 
+    def unreviewed(self) -> dict[str, str]:
+        """Why each hunk that is not finished by now is not, by its key."""
+        finder, cause = self._finder, self._stopped_by
+        return {
+            keyed.key: finder.failures.get(keyed.key, cause) if finder else cause
+            for keyed in self._pending()
+            if not finder or finder.unanswered[keyed.key] > 0
+        }
+
     def result(self) -> ModelResult:
         """Of the work that is finished by now."""
         self._candidates.split_off_restatements()  # so that the next run verifies them
-        cause = self._stopped_by
-        finder, in_order = self._finder, [keyed.key for keyed in self._pending()]
-        pending = set(in_order)
-        failures = {
-            key: finder.failures.get(key, cause) if finder else cause
-            for key in in_order
-            if not finder or finder.unanswered[key] > 0
-        }
+        finder, failures = self._finder, self.unreviewed()
+        pending = {keyed.key for keyed in self._pending()}
         # Hunks that were reviewed without the team's knowledge are asked about again.
         unfinished = pending if self._inputs.steps.has_failed("knowledge") else failures.keys()
         reviewed_before = {keyed.key for keyed in self._candidates.hunks} - pending
@@ -206,7 +237,13 @@ class ModelRun:
             failures,
             [*earlier, *(finder.unplaced if finder else ())],
             self._client.usage,
+            self._described(failures),
         )
+
+    def _described(self, unreviewed: Collection[str]) -> OverviewState | None:
+        if self.describer:
+            return self.describer.state(unreviewed)
+        return self._state.described.without_issues() if self._state.described else None
 
 
 async def served_models(

@@ -47,3 +47,9 @@ class ServedModels:
         return await self.client.ask(
             model, prompt, shape, room, self.priority, self.budget.thinking
         )
+
+    async def ask_in_passing(self, prompt: Prompt, shape: type[_Answer]) -> _Answer:
+        """A question that is easy, and decides nothing: one model answers it, without thinking."""
+        assert self.client
+        room = await self.room(model := self.members[0], prompt)
+        return await self.client.ask(model, prompt, shape, room, self.priority)

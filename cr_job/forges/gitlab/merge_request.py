@@ -23,6 +23,7 @@ from cr_core.policy.source import Policy, current_policy, layers_of
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import ApiTree, trees_of, with_files
 from cr_job.forges.gitlab.diffs import latest_diffs
+from cr_job.forges.gitlab.issues import closing_issues
 from cr_job.forges.gitlab.token import POSTING_SCOPES, token_details
 from cr_job.forges.gitlab.urls import project_of
 from cr_job.text.markdown import fenced
@@ -68,6 +69,7 @@ class MergeRequest:
         self._refs = {key: mr["diff_refs"][key] for key in ("base_sha", "start_sha", "head_sha")}
         self.is_open = mr["state"] == "opened"
         self._id, self._file_count = mr["id"], mr.get("changes_count")
+        self._read_issues = partial(closing_issues, gitlab, mr["project_id"], iid)
         self.version = Version(
             title=mr["title"],
             description=mr.get("description") or "",
@@ -109,6 +111,7 @@ class MergeRequest:
             repository_url=f"{version.url.rpartition('/-/')[0]}/-/blob/{version.target_sha}",
             # GitLab says which group it is in, not a flag or a variable that the project can set.
             layers=layers_of(self._policy, project_of(version.url, self._gitlab.url)),
+            read_issues=self._read_issues,
         )
 
     def change(self) -> Change:

@@ -1,7 +1,8 @@
 """The addresses of GitLab's pages."""
 
 import re
-from urllib.parse import unquote, urlsplit
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
 
 from cr_core.errors import UsageError
 
@@ -20,3 +21,10 @@ def project_of(page: str, server: str) -> str:
     """The project of a page that GitLab named. It may call itself by another host name."""
     path = urlsplit(page).path.removeprefix(urlsplit(server).path)
     return unquote(path.partition("/-/")[0]).strip("/")
+
+
+def artifact_url(job_url: str | None, path: Path | None) -> str | None:
+    """Where GitLab shows a file that the job wrote below its working folder, and keeps."""
+    if not (job_url and path) or path.is_absolute() or {"-", ".."} & set(path.parts):
+        return None
+    return f"{job_url}/artifacts/file/{quote(path.as_posix())}"

@@ -12,6 +12,7 @@ step:
   trace: 追踪调用链
   verify: 核实问题
   playbook: 团队规则检查
+  overview: 生成变更概要
   fetch: 拉取仓库
   deadline: 时间限制
   publish: 发布评论

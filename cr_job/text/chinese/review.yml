@@ -102,6 +102,7 @@ message:
   "--no-model: only rules and the secret scan ran": --no-model：仅运行了规则和密钥扫描
   no checkout, so other files were not searched: 没有本地检出，因此未搜索其他文件
   time ran out; the next run continues from here: 时间已用完，下次运行会从这里继续
+  time ran out: 时间已用完
   while the merge request was read, {cause}: 读取合并请求时{cause}
   a newer push superseded this one, so nothing was posted: 已有更新的推送，因此本次没有发布任何评论
   "not reviewed:": 未评审

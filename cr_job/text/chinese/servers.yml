@@ -42,6 +42,7 @@ message:
   "checking the playbook:": 检查团队规则时出错
   the playbook's rules do not fit the model's context: 团队规则超出了模型的上下文长度
   line {0}, with the team's rules, is too long for the context: 第 {0} 行连同团队规则超出了模型的上下文长度
+  a line is too long for the context: 有一行超出了模型的上下文长度
   the model's context has no room for a second question: 模型的上下文已容纳不下追问
   the finding and its trace are too long for the model's context: 该问题及其调用链超出了模型的上下文长度
 

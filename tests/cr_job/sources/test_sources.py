@@ -103,7 +103,7 @@ def test_a_local_rerun_asks_only_about_what_changed(command, shop, model):
     shop.write({"b.py": "b = 3\n"})
     command()
     assert command.places == [("a.py", 1)]
-    assert [chat.files for chat in model.chats] == [["b.py"]]
+    assert {path for chat in model.chats for path in chat.files} == {"b.py"}
 
 
 def test_a_review_of_another_branch_does_not_make_this_one_clean(command, shop):

@@ -33,4 +33,4 @@ def test_a_local_review_is_stale_too(repo, model, cli):
     for extra in (None, '{"top_k": 5}', '{"top_k": 5}'):
         env = model.env | {"CR_MODEL_EXTRA_BODY": extra, "CR_KB_SNAPSHOTS": "false"}
         assert cli("cr-job", "review", cwd=repo.path, env=env).returncode == 0
-    assert [chat.body.get("top_k") for chat in model.chats] == [None, 5]
+    assert [chat.body.get("top_k") for chat in model.asked("Findings")] == [None, 5]

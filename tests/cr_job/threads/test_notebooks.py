@@ -68,7 +68,7 @@ def test_a_comment_is_on_the_json_line_of_its_code(project, before, model, job, 
 
 def test_a_diff_too_large_for_gitlab_gets_a_thread_on_the_file(gitlab, project, before, job):
     mr = project.open_mr({"a.ipynb": notebook(cell(LOAD, plot(9_000_000)), cell(SHARE))})
-    gitlab.inject("400", "POST .*/discussions$", times=1)  # the try on its line
+    gitlab.inject("400", "POST .*/discussions$", times=2)  # on its line, in full and in brief
     assert job(mr, fail_on="never").status == "complete"
     (thread,) = mr.threads
     assert thread.position["position_type"] == "file" and "/ count" in thread.body
