@@ -29,6 +29,12 @@ _REVIEW = re.compile(
 _REMEMBER = re.compile(
     rf"{_POLITE}(?:/?remember(?![\w-])(?: that\b| this(?= ?:))?|记住)[\s,:，：]*", re.IGNORECASE
 )
+# After "remember", these words only point at a rule, or ask whether one was kept.
+_NO_RULE = re.compile(
+    r"(?:[\s,.!，。！]|(?:this|it|the above|one|rule|for|next time|the future|please|thanks)\b"
+    r"|[这那][一个条点]*|上面的?|规则|[了吗没啊哈哦吧]|谢谢)*+",
+    re.IGNORECASE,
+)
 
 
 class Command(NamedTuple):
@@ -68,9 +74,8 @@ def commands_in(body: str) -> dict[str, Command]:
         if _REVIEW.match(text, mention.end()):
             commands.setdefault(mention[1].lower(), Command("review"))
         elif not is_question and (words := _REMEMBER.match(text, mention.end())):
-            commands.setdefault(
-                mention[1].lower(), Command("remember", text[words.end() :].strip())
-            )
+            rule = "" if _NO_RULE.fullmatch(text, words.end()) else text[words.end() :].strip()
+            commands.setdefault(mention[1].lower(), Command("remember", rule))
     return commands
 
 

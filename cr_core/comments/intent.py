@@ -7,29 +7,41 @@ from cr_core.comments.markers import marker_name
 from cr_core.comments.replies import beside_verdict, is_dismissing, upholds_comment
 from cr_core.comments.thread import Thread
 
+# People often leave the question mark out.
 _ASKS = re.compile(
-    r"[?？]|(?:^|[.,!\n])\s*(?:why|how|what|where|which|(?:can|could|would) you)\b"
-    r"|\b(?:explain|clarify|elaborate|(?:don't|do not) (?:understand|get|see))\b"
-    r"|为什么|为啥|怎么|如何|什么意思|是否|是不是|能否|请问|解释|[没不]太?(?:看?懂|明白|理解)|[吗呢]\W*$"
+    r"[?？]|(?:^|[.,;:!\n-]|\b(?:but|and|so|or)\b)\s*(?:why|how|what|where|any\w*"
+    r"|(?:is|are|was|does|do|did|can|could|would|should|shall|will|have)(?:n't)? "
+    r"(?:i|we|you|it|this|that|there|the|these|they)\b)\b|^which\b|\b(?:how|what) (?:do|to|about)\b"
+    r"|\b(?:explain|clarify|elaborate|(?:don't|do not) (?:understand|get|see|follow)|not sure"
+    r"|let me know|wonder(?:ing)?|(?:check|look) again|(?:please|pls) (?:verify|confirm|show))\b"
+    r"|(?<![没管])(?<!没有)(?:什么|啥|怎么|咋|哪)|为何|如何|是否|能否|可否|请问|解释|帮[忙我]|再看"
+    r"|(?P<verb>[一-鿿])[不没](?P=verb)|[没不]太?(?:看?懂|明白|理解)|(?:[吗呢么没不]|对吧)(?!\w)"
 )
 _OBJECTS = re.compile(
-    r"\b(?:but|however|though|although|actually|already|not|never|wrong)\b|n't|但|不过|可是|其实|不会|不对"
+    r"\b(?:but|however|though|although|actually|already|not|cannot|never|wrong)\b|n't"
+    r"|但|不过|可是|其实|不会|不对"
 )
+_TO_THE_READER = re.compile(r"\b(?:you|please|pls|me)\b|[你您请吧]|麻烦")
 _COURTESY = (
-    r"(?:(?:many )?thanks?(?: you)?(?: a lot| so much| very much)?|thx|ty|cheers|ok(?:ay)?|sure"
-    r"|yes|yep|yeah|oops|ah|oh|ack|noted|lgtm|got it|i see|understood|makes sense|agreed?|true"
-    r"|(?:you're |you are )?right|fair(?: enough| point)?|(?:good|nice|great)(?: catch| point| find"
-    r"| one| spot)?|cool|perfect|will do|on it|looking|checking|\+1)\b"
-    r"|好的?|收到|谢谢你?|多谢|感谢|辛苦了?|明白了?|了解|懂了|知道了|嗯+|是的|对的?|确实|有道理|同意|赞"
+    r"(?:(?:many )?thanks?(?: you)?(?: a lot| so much| very much)?|thx|ty|cheers|ok(?:ay)?|k|sure"
+    r"|yes|y[eu]p|yeah|oops|ah|oh|ack(?:nowledged)?|noted|[ls]gtm|got it|i see|understood|agreed?"
+    r"|makes sense|sounds good|true|indeed|sorry|my bad|(?:you're |you are )?right"
+    r"|fair(?: enough| point)?|(?:good|nice|great)(?: catch| point| find| one| spot| call| idea)?"
+    r"|cool|perfect|will do|on it|looking|checking|\+1)\b"
+    r"|好[的滴嘞]?|收到|谢谢你?|多谢|感谢|辛苦了?|明白了?|了解|懂了|知道了|学[到习]了|嗯+|是的|对的?"
+    r"|确实|有道理|同意|赞"
 )
+# "Fixed in a1b2c3d" reports work. "Done in the middleware" is an objection.
+_COMMIT = r"(?:commit )?[0-9a-f]{7,40}|(?:the |a |this |my )?(?:\w+ )?(?:commit|push|version)"
 _WORK = (
     r"(?:(?:all|now|this is|it's|should be|i've|i have|i) )?"
     r"(?:done|fixed|addressed|resolved|updated|changed|removed|added|applied|corrected|guarded"
-    r"|pushed|reverted|fixing)\b(?: it| this| that| now| too)*(?: (?:in|with|by) .*)?"
-    r"|(?:i |i'll |let me )?(?:will )?(?:fix|look|check|update|change|address)\b"
+    r"|pushed|renamed|reverted|fixing)(?![a-z])了?(?: it| this| that| now| too| as suggested)*"
+    rf"(?: (?:in|with|by)(?: +(?:{_COMMIT}))?)?"
+    r"|(?:i |i'll |let me )?(?:will )?(?:fix|look|take a look|check|update|change|address)\b"
     r"(?: it| this| that| into| now| later| soon| tomorrow)*"
-    r"|已经?(?:修改|修复|修正|处理|解决|调整|更新|删除|完成|提交|改|修)[好完]?了?|修?[改修][好完]?了"
-    r"|(?:我来?|马上|稍后|这就)(?:修?[改修]|处理|看看?)一?下?"
+    r"|已经?(?:按\w{2,4}?)?(?:修改|修复|修正|处理|解决|调整|优化|更新|删除|完成|提交|改|修|fix)"
+    r"[好完]?了?|修?[改修][好完]?了|搞定了?|(?:我来?|马上|稍后|这就)(?:修?[改修]|处理|看看?)一?下?"
 )
 _ACKNOWLEDGEMENT = re.compile(rf"(?:(?:{_COURTESY}|{_WORK})\s*){{1,4}}")
 _CLAUSE_END = re.compile(r"[.,;:!\n。，、；：！~～(（—]| - ")
@@ -49,14 +61,18 @@ def wants_no_answer(body: str) -> bool:
     """Thanks, "Done", or a report of the fix, with no question and no objection beside it."""
     if asks_something(body):
         return False
-    words = _EMOJI.sub(" ", _words(body))
-    clauses = [clause.strip() for clause in _CLAUSE_END.split(words) if clause.strip(" -")]
-    if not clauses:
+    if not (clauses := _clauses(body)):
         return "`" not in body  # code alone may be the guard that the finding missed
     polite = [clause for clause in clauses if _is_acknowledgement(clause)]
-    if len(polite) == len(clauses):
+    if not (rest := ", ".join(clause for clause in clauses if not _is_acknowledgement(clause))):
         return True
-    return not _OBJECTS.search(words) and any(map(_REPORTS_WORK.fullmatch, polite))
+    says_more = _OBJECTS.search(rest) or _TO_THE_READER.search(rest)
+    return not says_more and any(map(_REPORTS_WORK.fullmatch, polite))
+
+
+def may_be_thanks(body: str) -> bool:
+    """It thanks or agrees and asks nothing, whatever else it says."""
+    return not asks_something(body) and any(map(_is_acknowledgement, _clauses(body)))
 
 
 def only_judges(body: str) -> bool:
@@ -75,6 +91,11 @@ def opens_with_request(thread: Thread) -> bool:
     name = (addressee_of(body) or "").lower()
     answered = any(n.author.name.lower() == name and marker_name(n.body) for n in thread.replies)
     return answered and (asks_something(body) or name in commands_in(body))
+
+
+def _clauses(body: str) -> list[str]:
+    clauses = _CLAUSE_END.split(_EMOJI.sub(" ", _words(body)))
+    return [clause.strip() for clause in clauses if clause.strip(" -")]
 
 
 def _is_acknowledgement(clause: str) -> bool:

@@ -41,6 +41,7 @@ class Withdrawal(BaseModel):
     head_sha: str
     places: list[str]
     passages: dict[str, list[str]]  # around each refuting line, by path
+    is_fix: bool = False  # those lines were pushed after the finding was last confirmed
 
 
 class AnswerMarker(BaseModel):

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cr_core.errors import Error
 from cr_job.domain.review import Finding
 
 
@@ -18,10 +17,14 @@ class Turn(NamedTuple):
 class Question:
     turns: Sequence[Turn]
     own_name: str  # the reviewer's user name
+    author: str  # of the merge request
+    verdict: str  # of the last review, in words
     path: str | None = None  # where the thread is, if it is on the diff
     line: int | None = None
+    is_about_finding: bool = False
     standing: Sequence[Finding] = ()  # the findings that the thread stands for, if any still do
-    open_findings: Sequence[Finding] = ()  # of the whole review, for a thread that is about none
+    gates: bool = False  # one of those fails the review
+    open_findings: Sequence[Finding] = ()  # of the whole review
     may_verify: bool = False
     must_answer: bool = False  # the model is not offered silence
 
@@ -39,4 +42,4 @@ class Answer(NamedTuple):
     refutation: Refutation | None = None
 
 
-Deliver = Callable[[Question, Answer | Error], Awaitable[None]]
+Deliver = Callable[[Question, Answer | Exception], Awaitable[None]]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from cr_core.errors import Error
 from cr_core.llm.client import ModelClient
 from cr_job.domain.change import Change
 from cr_job.domain.hunks import keyed_hunks
@@ -44,11 +43,11 @@ async def answer_questions(
             answerer = Answerer(inputs, models, prompts, reader, hunks)
 
             async def answer(question: Question) -> None:
-                outcome: Answer | Error
+                outcome: Answer | Exception
                 line = inputs.selector.notebooks.row_at(question.path, question.line)
                 try:
                     outcome = await answerer.answer(replace(question, line=line))
-                except Error as error:
+                except Exception as error:  # noqa: BLE001 (one note must not keep others waiting)
                     outcome = error
                 await deliver(question, outcome)
 

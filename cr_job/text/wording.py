@@ -195,6 +195,10 @@ PHRASES = {
         "**I was wrong, and I withdraw this finding.**",
         "**是我判断错了，现撤回这个问题。**",
     ),
+    "answer.fixed": (
+        "**With the latest push, this finding no longer holds.**",
+        "**最新推送之后，这个问题已不再成立。**",
+    ),
     "answer.stands": (
         "**I checked again, and the finding stands.**",
         "**我重新核实过，这个问题仍然成立。**",

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from cr_core.comments.addressing import MAX_RULE_CHARS, remembered_id
 from cr_core.comments.markers import AnswerMarker, Withdrawal, hide
 from cr_core.comments.thread import Note
-from cr_job.domain.question import Answer, Question
+from cr_job.domain.question import Answer
 from cr_job.domain.review import Review
 from cr_job.render.summary import outcome
 from cr_job.text.wording import Wording
 from cr_job.threads import sanitize
-from cr_job.threads.existing import ExistingThreads, PostedAnswer, read_existing
+from cr_job.threads.existing import read_existing
 from cr_job.threads.forge import Forge
 from cr_job.threads.waiting import MOST_FOR_A_PERSON, MOST_FOR_AN_MR, Request
 
@@ -18,17 +18,16 @@ MAX_ANSWER_CHARS = 4000
 MOST_LINES_CITED = 4
 
 
-def answer_text(question: Question, answer: Answer, review: Review | None, say: Wording) -> str:
+def answer_text(answer: Answer, withdrawal: Withdrawal | None, gates: bool, say: Wording) -> str:
     """Code states what became of the finding, whatever the model wrote."""
     opening = closing = ""
     if answer.refutation:
         lines = answer.refutation.lines[:MOST_LINES_CITED]
         places = say(", ").join(sanitize.code(f"{path}:{line}", 300) for path, line in lines)
-        opening = say("answer.wrong")
+        opening = say("answer.fixed" if withdrawal and withdrawal.is_fix else "answer.wrong")
         closing = f"{say('evidence')}{say(': ')}{places}" if places else ""
     elif answer.is_objection:
         opening = say("answer.stands" if answer.was_verified else "answer.not_verified")
-        gates = review and any(one.gates(review.fail_on) for one in question.standing)
         closing = say("answer.gates") if gates else ""
     return joined([opening, sanitize.paragraphs(answer.text, MAX_ANSWER_CHARS), closing])
 
@@ -84,12 +83,3 @@ def post_answer(
         forge.patience.write_once(
             lambda: forge.reply(request.thread, body, request.is_internal), saved
         )
-
-
-def double_answers(existing: ExistingThreads) -> list[PostedAnswer]:
-    answered, doubles = set[int](), []
-    for posted in existing.answers:
-        if answered.issuperset(posted.marker.notes):
-            doubles.append(posted)
-        answered.update(posted.marker.notes)
-    return doubles

@@ -53,9 +53,21 @@ class ExistingThreads:
         return [*self.summaries, *self.threads]
 
     @property
+    def double_answers(self) -> list[PostedAnswer]:
+        """Those to a note that a racing run had answered first."""
+        answered, doubles = set[int](), []
+        for posted in self.answers:
+            if answered.isdisjoint(posted.marker.notes):
+                answered.update(posted.marker.notes)
+            else:
+                doubles.append(posted)
+        return doubles
+
+    @property
     def heard(self) -> set[int]:
         """The ids of the notes that were dealt with. The ledger outlasts a deleted answer."""
-        answered = (id_ for posted in self.answers for id_ in posted.marker.notes)
+        doubles = self.double_answers
+        answered = (id_ for one in self.answers if one not in doubles for id_ in one.marker.notes)
         return {*answered, *(self.ledger.heard if self.ledger else ())}
 
 

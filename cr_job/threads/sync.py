@@ -67,7 +67,7 @@ class SyncResult(NamedTuple):
     review: Review
     has_news: bool = False  # the verdict is not the one that was last posted
     unanswered: bool = False  # a note still waits for its answer, so run again later
-    remembered: bool = False  # someone said "remember": refresh the knowledge base from this MR
+    remembered: str = ""  # a hash of the MR's "remember" rules; a new one calls for a refresh
 
 
 async def sync_review(

@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from cr_core.comments.addressing import Command, addressee_of, commands_in, mentioned_in
-from cr_core.comments.intent import asks_something, only_judges, wants_no_answer
+from cr_core.comments.intent import asks_something, may_be_thanks, only_judges, wants_no_answer
 from cr_core.comments.markers import answer_in, marker_name
 from cr_core.comments.replies import is_dismissing
 from cr_core.comments.thread import Note, Thread, User
+from cr_core.hashing import digest
 from cr_job.threads.existing import ExistingThreads
 from cr_job.threads.forge import Forge
 
@@ -44,6 +45,10 @@ class Request:
         return any(user.name.lower() in mentioned_in(note.body) for note in self.notes)
 
     @property
+    def may_be_thanks(self) -> bool:
+        return all(may_be_thanks(note.body) for note in self.notes)
+
+    @property
     def for_model(self) -> list[Note]:
         return [note for note in self.notes if note.id not in self.commands]
 
@@ -66,9 +71,18 @@ def waiting_requests(forge: Forge, existing: ExistingThreads, heard: set[int]) -
             for note in _for_reviewer(forge, thread, is_own, people)
             if note.id not in heard and note.created_at > oldest
         ]
-        requests += _grouped(thread, [n for n in notes if _may_ask(forge, n.author)], forge.bot)
+        requests += _grouped(thread, [n for n in notes if may_ask(forge, n.author)], forge.bot)
     requests.sort(key=lambda request: request.notes[-1].id)
     return list(_limited(requests, existing, heard)) if requests else []
+
+
+def remembered_version(existing: ExistingThreads, bot: User) -> str:
+    """A hash of the rules that the reviewer has said it will keep. Empty if there are none."""
+    name, heard = bot.name.lower(), existing.heard
+    notes = (note for thread in existing.everything for note in thread.notes if note.id in heard)
+    said = ((note, commands_in(note.body).get(name)) for note in notes if not note.is_internal)
+    rules = [(note.id, command.text) for note, command in said if command and command.text]
+    return digest(rules) if rules else ""
 
 
 def _for_reviewer(forge: Forge, thread: Thread, is_own: bool, people: set[str]) -> list[Note]:
@@ -110,7 +124,7 @@ def _names_a_user(note: Note) -> bool:
     return (addressee_of(note.body) or "")[:1].islower()
 
 
-def _may_ask(forge: Forge, user: User) -> bool:
+def may_ask(forge: Forge, user: User) -> bool:
     return not user.is_bot and forge.is_member(user) and not forge.is_bot(user)
 
 

@@ -1,7 +1,6 @@
 """Findings that the reviewer took back. Each stays so while the code that refuted it does."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 from cr_core.comments.markers import Withdrawal
 from cr_core.comments.thread import Thread
@@ -13,19 +12,21 @@ from cr_job.threads.existing import ExistingThreads
 from cr_job.threads.forge import Forge
 
 PASSAGE_MARGIN = 2  # lines on each side of one that refutes a finding
-ReadFile = Callable[[str], bytes | None]
 
 
-def withdrawal_of(refutation: Refutation, head_sha: str, read: ReadFile) -> Withdrawal:
-    passages: dict[str, list[str]] = {}
+def withdrawal_of(forge: Forge, refutation: Refutation, reviewed_sha: str | None) -> Withdrawal:
+    head, passages = forge.version.head_sha, dict[str, list[str]]()
     for path, line in refutation.lines:
-        passages.setdefault(path, []).append(_passage(_rows(read(path)), line - 1))
-    return Withdrawal(
+        passages.setdefault(path, []).append(_passage(_rows(forge.file_at(head, path)), line - 1))
+    withdrawal = Withdrawal(
         reason=refutation.reason,
-        head_sha=head_sha,
-        places=[key for finding in refutation.findings for key in _keys(finding, head_sha)],
+        head_sha=head,
+        places=[key for finding in refutation.findings for key in _keys(finding, head)],
         passages=passages,
     )
+    if reviewed_sha and reviewed_sha != head:
+        withdrawal.is_fix = not _has_evidence(withdrawal, forge, reviewed_sha)
+    return withdrawal
 
 
 def withdrawal_in(
@@ -41,7 +42,7 @@ def withdrawal_in(
             continue
         holds = withdrawal.head_sha == head or known.get(note.id)
         if holds is None:
-            holds = _has_evidence(withdrawal, partial(forge.file_at, head))
+            holds = _has_evidence(withdrawal, forge, head)
         read.has_evidence[note.id] = holds
         if holds:
             return withdrawal
@@ -53,9 +54,9 @@ def _covers(withdrawal: Withdrawal, findings: Sequence[Finding], head_sha: str) 
     return all(not _keys(one, head_sha).isdisjoint(withdrawal.places) for one in findings)
 
 
-def _has_evidence(withdrawal: Withdrawal, read: ReadFile) -> bool:
+def _has_evidence(withdrawal: Withdrawal, forge: Forge, sha: str) -> bool:
     for path, passages in withdrawal.passages.items():
-        rows = _rows(read(path))
+        rows = _rows(forge.file_at(sha, path))
         if not {_passage(rows, index) for index in range(len(rows))}.issuperset(passages):
             return False
     return True

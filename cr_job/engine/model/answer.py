@@ -50,15 +50,15 @@ class Answerer:
 
     async def answer(self, question: Question) -> Answer:
         candidates = self._at_head(question.standing)
+        question = replace(question, standing=[one.finding for one in candidates])
         if candidates:
-            question = replace(
-                question, path=candidates[0].finding.file, line=candidates[0].finding.line
-            )
+            first = candidates[0].finding
+            question = replace(question, path=first.file, line=first.line)
         asked, reply = await self._ask(await self._first_inputs(question))
         if reply.kind == "other" and not (question.must_answer and reply.reply):
             return Answer("")
         is_objection = reply.kind == "objection" and bool(candidates)
-        if not (is_objection and question.may_verify and all(map(_is_verifiable, candidates))):
+        if not (is_objection and question.may_verify and _can_verify(question.standing)):
             return Answer(_text_of(reply), is_objection)
         verdict, refutation = await self._verify(candidates, asked)
         told = replace(
@@ -146,8 +146,6 @@ class Answerer:
         self, candidates: Sequence[Candidate], asked: AnswerInputs
     ) -> tuple[Verdict, Refutation | None]:
         """A refutation holds only for the place that was seen, so every place needs its own."""
-        if len(candidates) > MOST_PLACES_VERIFIED:
-            return Verdict(f"it is in {len(candidates)} places, too many to check again"), None
         traces = await self._reader.trace([one.finding for one in candidates])
         precedents = await precedents_of(self._inputs, [one.finding for one in candidates])
         lines: list[tuple[str, int]] = []
@@ -162,9 +160,10 @@ class Answerer:
         return verdict, Refutation(findings, verdict.reason, list(dict.fromkeys(lines)))
 
 
-def _is_verifiable(candidate: Candidate) -> bool:
+def _can_verify(findings: Sequence[Finding]) -> bool:
     """A pattern's match is not the model's to judge, and advice stands for all its places."""
-    return candidate.finding.detector == "model" and not candidate.finding.advisory
+    are_claims = all(one.detector == "model" and not one.advisory for one in findings)
+    return are_claims and len(findings) <= MOST_PLACES_VERIFIED
 
 
 def _text_of(reply: Reply) -> str:

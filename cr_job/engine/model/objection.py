@@ -26,7 +26,7 @@ async def weigh_objection(verifier: Verifier, candidate: Candidate, asked: Answe
     heard, answer, proof = await verifier.weigh(
         candidate, replace(plain, look_ups=asked.look_ups, objection=said)
     )
-    if not proof:
+    if not (proof and proof.lines):
         return _verdict(answer, None)
     # Without the searches' headings, which the words may have chosen.
     code = [snippet for look_up in heard.look_ups for snippet in look_up.snippets]
@@ -38,7 +38,8 @@ async def weigh_objection(verifier: Verifier, candidate: Candidate, asked: Answe
 
 
 def _verdict(answer: Verification, proof: Proof | None) -> Verdict:
-    if proof:
+    """A withdrawal lasts while the lines that it cites do, so it needs some."""
+    if proof and proof.lines:
         return Verdict(redact(answer.counterargument)[:MAX_REASONING_CHARS], proof)
     is_confirmed = answer.verdict == "confirmed"
     return Verdict(redact(answer.argument)[:MAX_REASONING_CHARS] if is_confirmed else "")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -88,11 +89,9 @@ class Prompts:
             "rules": common_rules,
         }
         intent = _BOILERPLATE.sub("", redact(f"{change.title}\n{change.description}")[:20_000])
-        self._change = _render(
-            "change",
-            intent=shorten(intent.strip(), budget.share(350)),
-            files=_file_list(change.files, budget.share(1200)),
-        )
+        intro = partial(_render, "change", files=_file_list(change.files, budget.share(1200)))
+        self._change = intro(intent=shorten(intent.strip(), budget.share(350)))
+        self._change_without_intent = intro(intent="")
         self._system = _render("system", **self._project)
 
     @property
@@ -126,6 +125,7 @@ class Prompts:
         return self._ask(
             question.shown,
             "verify",
+            with_intent=not question.pointed_at,  # the author could object in the description
             finding=question.finding,
             trace=question.unseen_trace,
             precedents=[shorten(hit.text, COMMENT_TOKENS) for hit in accepted[:2]],
@@ -155,8 +155,14 @@ class Prompts:
     def describe(
         self, shown: PromptInputs, names: Sequence[str], requests: Sequence[str], is_whole: bool
     ) -> Prompt:
-        values = {"names": names, "requests": requests, "is_whole": is_whole}
-        return self._ask(shown, "describe", language=self._language, **values)
+        return self._ask(
+            shown,
+            "describe",
+            names=names,
+            requests=requests,
+            is_whole=is_whole,
+            language=self._language,
+        )
 
     def requests(self, issue: Issue) -> Prompt:
         text = _NOT_TEXT.sub("", redact(f"{issue.title}\n{issue.description}")[:20_000])
@@ -182,10 +188,13 @@ class Prompts:
         project = _render("project", **self._project)
         return "\n".join([project, rules, *map(note_text, shown.notes)])
 
-    def _ask(self, shown: PromptInputs, task: str, **values: object) -> Prompt:
+    def _ask(
+        self, shown: PromptInputs, task: str, *, with_intent: bool = True, **values: object
+    ) -> Prompt:
         if shown not in self._starts:
             self._starts[shown] = self._start(shown)
-        return Prompt(self._system, self._starts[shown] + _render(task, **values))
+        change = self._change if with_intent else self._change_without_intent
+        return Prompt(self._system, change + self._starts[shown] + _render(task, **values))
 
     def _ask_without_code(self, task: str, **values: object) -> Prompt:
         return Prompt(self._system, self._change + _render(task, language=self._language, **values))
@@ -194,7 +203,7 @@ class Prompts:
         """What all the questions about one unit have in common."""
         code, paths = shown.code, [file.path for file, _ in shown.unit.by_file]
         around = (*code.in_place, *code.related)
-        return self._change + _render(
+        return _render(
             "unit",
             rules=shown.rules,
             notes=[*map(note_text, shown.notes)],

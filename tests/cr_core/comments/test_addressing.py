@@ -40,6 +40,10 @@ def test_no_mention(body):
         ("@bot, please remember that ids are UUIDs", Command("remember", "ids are UUIDs")),
         ("@bot记住，金额用分", Command("remember", "金额用分")),
         ("@bot remember", Command("remember", "")),
+        ("Ids are UUIDs. @bot remember this for next time!", Command("remember", "")),
+        ("@bot 记住这一点", Command("remember", "")),
+        ("@bot 记住了吗", Command("remember", "")),
+        ("@bot remember this module is frozen", Command("remember", "this module is frozen")),
         ("@bot review the locking: is it safe?", None),
         ("@bot remember why we did this?", None),
         ("@bot remembered nothing", None),
@@ -56,11 +60,18 @@ NO_ANSWER = """
 Thanks! | thx 🙏 | :+1: | 👍 | Done. | Fixed in a1b2c3d | Good catch, fixed. | ok, will fix | LGTM
 Thanks for the explanation | You're right, I'll fix it | Done, it now returns early. | Makes sense
 收到 | 好的，谢谢 | 已修改 | 改了 | 已修复，加了判空 | 感谢提醒 | 确实，我改一下 | Will look. | +1
+Acknowledged | Fixed in the latest commit | Fixed in `a1b2c3d` | Done, which is simpler
+已按建议修改 | 好嘞 | 搞定 | done了 | 已修改，没什么问题了
 """
 ANSWER = """
 Why? | why | Thanks, but how do I fix it | The check is done in the caller | I don't think so | No
 It is fixed at start-up and never 0 | Done, but is that enough? | `assert count > 0` | Explain
 为什么 | 上游已经处理了 | 调用方已经判空了 | 没看懂 | 好的，但是 count 不会为 0 | 这个怎么改
+It's done in the middleware | This is fixed by the guard in checkout() | Removed in finally
+Fixed. Is it ok now | Updated, should I also guard ship.py | Fixed, please verify
+Thanks for the hint how do I test it | 已修改，这样行不行 | 改了，帮忙再看看 | 已修改，可以吗，谢谢
+已修复，还有别的问题么 | 改了，有没有更好的写法 | Not sure I follow
+Fixed, take another look please | 已调整，请复核
 """
 
 

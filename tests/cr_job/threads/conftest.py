@@ -1,9 +1,14 @@
 import pytest
 
+from cr_core.comments.markers import answer_in, without_marker
 from tests.inprocess import review_mr
 
 FILLER = "".join(f"step_{n} = prepare({n})\n" for n in range(30))
 FAULT = "share = amount / count\n"
+
+
+def answers(mr):
+    return [without_marker(note.body) for note in mr.notes if answer_in(note.body)]
 
 
 @pytest.fixture

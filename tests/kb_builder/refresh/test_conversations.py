@@ -92,6 +92,10 @@ def test_explanations_reach_later_reviews_as_hints(gitlab, shop, settings, bot):
     )
     answer(withdrawn.reply(mr.author, "The ledger rounds it."), gitlab.bot, withdrawal=WITHDRAWAL)
     answer(fixed.reply(shop.lead, "Banks round half even."), gitlab.bot, "False positive.")
+    answer(fixed.reply(shop.lead, f"{bot} review"), gitlab.bot)
+    answer(fixed.reply(shop.lead, "It is late."), gitlab.bot, is_limit=True)
+    pushed = WITHDRAWAL.model_copy(update={"is_fix": True})
+    answer(fixed.reply(mr.author, "It rounds now."), gitlab.bot, withdrawal=pushed)
     fixed.reply(mr.author, "changed this line in [version 2 of the diff](…)", system=True)
     answer(stood.reply(mr.author, "Trust me."), mr.author, withdrawal=WITHDRAWAL)
     answer(mr.comment(shop.lead, f"{bot} is this total rounded?", "pay.py", 1).first, gitlab.bot)
@@ -102,7 +106,7 @@ def test_explanations_reach_later_reviews_as_hints(gitlab, shop, settings, bot):
     stored = [(e.outcome, e.reason, len(e.replies)) for e in shop.entries(settings, "finding")]
     assert stored == [
         ("dismissed", "The ledger rounds it.", 1),
-        ("acted", "Banks round half even.", 1),
+        ("acted", "Banks round half even.", 4),
         ("none", "", 1),
     ]
     with open_knowledge(settings, shop.path) as knowledge:
