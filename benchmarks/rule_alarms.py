@@ -5,11 +5,13 @@
     python benchmarks/rule_alarms.py CASES.jsonl[.gz]            rows with a `diff`: bare patches
 
 Only lines in a language of the default pack count, and only in files that a review would select.
+`--language` narrows that, and `--files` draws that many files of a tree, the same each time.
 """
 
 import argparse
 import gzip
 import json
+import random
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -28,6 +30,7 @@ from cr_job.team.config import Config
 from cr_job.text.syntax import language_of
 
 LANGUAGES = {"python", "java", "go", "javascript", "typescript", "tsx", "c", "cpp"}
+LANGUAGES |= {"csharp", "php", "kotlin", "rust"}
 FILES_PER_CHANGE = 24
 
 
@@ -49,9 +52,11 @@ def history(repository: Repository, count: int) -> Iterator[Change]:
             yield Change(change.files, change.base, change.head, title=sha[:10])
 
 
-def tree(repository: Repository) -> Iterator[Change]:
+def tree(repository: Repository, languages: set[str], most: int | None) -> Iterator[Change]:
     listing = repository.paths("ls-tree", "-r", "-z", "--name-only", "HEAD")
-    paths = [path for path in listing if language_of(path) in LANGUAGES]
+    paths = [path for path in listing if language_of(path) in languages]
+    if most and most < len(paths):
+        paths = sorted(random.Random(0).sample(paths, most))
     for start in range(0, len(paths), FILES_PER_CHANGE):
         head, batch = GitTree(repository, "HEAD"), paths[start : start + FILES_PER_CHANGE]
         head.preload(batch)
@@ -59,7 +64,9 @@ def tree(repository: Repository) -> Iterator[Change]:
         yield Change(files, head=head, title="HEAD")
 
 
-def measure(name: str, changes: Iterator[Change], config: Config, show: bool) -> None:
+def measure(
+    name: str, changes: Iterator[Change], config: Config, languages: set[str], show: bool
+) -> None:
     rules = load_rules(EmptyTree(), config)
     alarms = Counter[str | None]()
     count, lines, failed, seconds = 0, 0, 0, 0.0
@@ -69,6 +76,8 @@ def measure(name: str, changes: Iterator[Change], config: Config, show: bool) ->
         except TooLarge as error:
             print(f"passed over {change.title}: {error}")
             continue
+        if languages != LANGUAGES:
+            files = [file for file in files if language_of(file.path) in languages]
         started = time.process_time()
         results = run_rules(rules, files, change.head)
         seconds += time.process_time() - started
@@ -97,17 +106,20 @@ def main() -> None:
     parser.add_argument("sources", nargs="+", type=Path)
     parser.add_argument("--commits", type=int, default=300)
     parser.add_argument("--tree", action="store_true")
+    parser.add_argument("--files", type=int)
+    parser.add_argument("--language", action="append", choices=sorted(LANGUAGES))
     parser.add_argument("--pack", default="default")
     parser.add_argument("--show", action="store_true", help="print each alarm with its code")
     options = parser.parse_args()
+    languages = set(options.language or LANGUAGES)
     for source in options.sources:
         if source.is_file():
             changes = cases(source)
         elif options.tree:
-            changes = tree(Repository(source))
+            changes = tree(Repository(source), languages, options.files)
         else:
             changes = history(Repository(source), options.commits)
-        measure(str(source), changes, Config(packs=[options.pack]), options.show)
+        measure(str(source), changes, Config(packs=[options.pack]), languages, options.show)
 
 
 if __name__ == "__main__":

@@ -37,14 +37,14 @@ def problems(rule: Rule) -> Iterator[str]:
 def _try(rule: Rule, code: str) -> tuple[list[Finding], str]:
     """The findings in the first of the rule's languages that yields any, or why it failed."""
     everywhere = rule.model_copy(update={"paths": [], "exclude": [], "skip_tests": False})
-    for path in _paths(rule):
+    for path in example_paths(rule):
         results = run_rules(RuleSet((everywhere,)), [as_added(path, code)], EmptyTree())
         if results.findings or results.failed:
             return results.findings, results.failed.get(path, "")
     return [], ""
 
 
-def _paths(rule: Rule) -> list[str]:
+def example_paths(rule: Rule) -> list[str]:
     if rule.examples.path:
         return [rule.examples.path]
     languages = structure.languages(rule) if rule.detector == "ast" else rule.language[:1]

@@ -176,7 +176,7 @@ def pack_rules(pack: str, language: str) -> Sequence[Rule]:
         raise UsageError(f"`packs` names an unknown pack, `{pack}`; {nearest(pack, pack_names())}")
     return [
         Rule.of(definition, pack=pack)
-        for file in sorted((PACKS_FOLDER / pack).glob("*.yml"))
+        for file in sorted((PACKS_FOLDER / pack).rglob("*.yml"))
         for definition in _definitions(file.read_text("utf-8"), file.name, language)
     ]
 

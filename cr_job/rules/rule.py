@@ -87,6 +87,16 @@ class Examples(TeamFile):
     path: str = ""  # the file that they stand for, where its language cannot be guessed
 
 
+class Flow(TeamFile):
+    """Where a match's text must come from. Each field is an ast-grep rule."""
+
+    source: dict[str, Any]
+    carrier: dict[str, Any]  # hands on the text of its parts
+    assignment: dict[str, Any]  # gives $TARGET the text of $TEXT, or, without one, harmless text
+    check: dict[str, Any]  # makes each source in it harmless from there on
+    function: dict[str, Any]  # has variables of its own
+
+
 class RuleDefinition(TeamFile):
     id: Annotated[str, AfterValidator(_valid_id)]
     severity: Annotated[Severity, Lowered]
@@ -107,6 +117,7 @@ class RuleDefinition(TeamFile):
     rule: dict[str, Any] = Field({})
     constraints: dict[str, dict[str, Any]] = Field({})
     utils: dict[str, dict[str, Any]] = Field({})
+    flow: Flow | None = None
     trigger: Code | None = None
     unless: Code | None = None
     max_per_file: int = Field(500, ge=1, le=500)  # the last finding counts the rest
@@ -134,6 +145,7 @@ class RuleDefinition(TeamFile):
         only_for = {
             "constraints": ["ast"],
             "utils": ["ast"],
+            "flow": ["ast"],
             "trigger": ["ast", "regex"],
             "unless": ["ast", "regex"],
             "rewrite": ["ast", "regex"],

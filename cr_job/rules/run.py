@@ -17,6 +17,7 @@ from cr_job.rules.passages import Match, Passage, bare, hunk_passages, passages,
 from cr_job.rules.rule import Rule
 from cr_job.rules.search_process import SearchProcess
 from cr_job.text.code import code_in
+from cr_job.text.inline_tests import inline_test_lines
 from cr_job.text.notebooks import is_notebook
 from cr_job.text.syntax import MAX_SOURCE_CHARS, error_count
 
@@ -147,6 +148,9 @@ def _findings(
         else:
             continue
         for match in matches:
+            line = match.start.line - passage.first
+            if rule.skip_tests and line in inline_test_lines(passage.text, language):
+                continue
             if anchor := _anchor(rule, match, passage, subject.added, searcher):
                 by_line.setdefault(anchor, (passage, []))[1].append(match)
     yield from _reported(rule, subject, by_line)
@@ -171,9 +175,8 @@ def _reported(
 
 
 def _looks_around(rule: Rule) -> bool:
-    return any(
-        key in str([rule.rule, rule.utils, rule.constraints]) for key in _RELATIONS
-    ) or _spans_lines(rule)
+    written = str([rule.rule, rule.utils, rule.constraints])
+    return any(key in written for key in _RELATIONS) or bool(rule.flow) or _spans_lines(rule)
 
 
 def _spans_lines(rule: Rule) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ast_grep_py import SgNode, SgRoot
 
+from cr_job.rules.flow import reached
 from cr_job.rules.passages import Match, Passage, TextPosition
 from cr_job.rules.rule import Rule
 from cr_job.text.syntax import EXTENSIONS, HOSTS, language_of, parse
@@ -19,7 +20,7 @@ _FUNCTION_BODIES = {
     "cpp": ["void f() { …; }", "int f() { return …; }"],  # `a && b;` declares a reference
     "go": ["func f() { … }"],
     "java": ["class C { void f() { …; } }"],
-    "csharp": ["class C { void f() { …; } }"],
+    "csharp": ["class C { void f() { …; } }", "class C { int f() { return …; } }"],
     "rust": ["fn f() { …; }"],
     "php": ["<?php …;"],
     "dart": ["void f() { …; }"],
@@ -73,9 +74,16 @@ def _compile(rule: Rule, language: str) -> Any:
     config: Any = {"rule": {"all": parts}}
     for name, rules in (("constraints", rule.constraints), ("utils", rule.utils)):
         config[name] = {k.lstrip("$"): _in_context(v, language) for k, v in rules.items()}
-    if not rule.pack and (cause := _refusal(config, language)):
-        raise PatternError(f"ast-grep refuses it as {language}: {cause}")
+    if not rule.pack:
+        flow = (_with_rule(config, part, language) for _, part in rule.flow or ())
+        for one in (config, *flow):
+            if cause := _refusal(one, language):
+                raise PatternError(f"ast-grep refuses it as {language}: {cause}")
     return config
+
+
+def _with_rule(config: Any, rule: dict[str, Any], language: str) -> Any:
+    return {"rule": _in_context(rule, language), "utils": config["utils"]}
 
 
 def _refusal(config: Any, language: str) -> str | None:
@@ -128,9 +136,15 @@ def _as_expression(pattern: str, code: str, language: str) -> dict[str, str] | N
             kind="return_statement" if "return" in body else "expression_statement"
         )
         for node in statement.children() if statement and not root.find(kind="ERROR") else ():
-            if node.text() == code and not node.is_leaf():
+            if node.text() == code and _is_expression(node):
                 return {"context": body.replace("…", pattern), "selector": node.kind()}
     return None
+
+
+def _is_expression(node: SgNode) -> bool:
+    """Not one that the parser completed with an empty token, nor C#'s form of a statement."""
+    parts = node.children()
+    return bool(parts and parts[-1].text()) and node.kind() != "throw_expression"
 
 
 def could_match(rule: Rule, text: str) -> bool:
@@ -143,11 +157,22 @@ def could_match(rule: Rule, text: str) -> bool:
 
 def search(rule: Rule, config: Any, passage: Passage, language: str) -> Iterator[Match]:
     wanted = set(METAVARIABLE.findall(f"{rule.message} {rule.fix} {rule.rewrite}"))
-    for node in parse(passage.text, language).find_all(config):
-        captures = {
+    for node, captures in _nodes(rule, config, parse(passage.text, language), language):
+        captures |= {
             name: text for name in wanted if (text := _capture(node, name, passage)) is not None
         }
         yield Match(*_span(node, passage), captures, _rewrite(rule, node, language))
+
+
+def _nodes(
+    rule: Rule, config: Any, root: SgNode, language: str
+) -> list[tuple[SgNode, dict[str, str]]]:
+    """The matches, each with what its flow captured."""
+    nodes = root.find_all(config)
+    if not rule.flow:
+        return [(node, {}) for node in nodes]
+    found = reached(nodes, rule.flow, lambda one: root.find_all(_with_rule(config, one, language)))
+    return [(node, {"$VALUE": value}) for node, value in found]
 
 
 def _rewrite(rule: Rule, node: SgNode, language: str) -> str | None:

@@ -35,6 +35,10 @@ _MINIFIED_LINE_CHARS = 110  # on average, as GitHub's linguist has it
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|testdata|__tests__|fixtures?)/|^(?:spec|examples?)/|(?:^|/)test_[^/]*$"
     r"|[_.](?:test|spec)\.\w+$|Tests?\.\w+$"
+    # .NET's projects. Without a dot only known kinds, as `LabTests` or `ABTest` is a product's.
+    r"|(?:^|[/.])(?:Unit|Integration|Functional)?Tests?(?:\.[\w.]+)?/|\.(?:\w+Tests|Specs)/"
+    r"|(?:^|/)src/(?:[a-z]\w*Test|testFixtures)/(?:kotlin|java|resources)/"  # Gradle's source sets
+    r"|Cest\.php$|\.phpt$|(?:^|[/_])tests\.rs$|(?:^|/)benches/.*\.rs$"
 )
 # Other text files, such as requirements.txt and CMakeLists.txt, are read by programs.
 _DOCUMENT = re.compile(

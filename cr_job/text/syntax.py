@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from ast_grep_py import SgNode, SgRoot
 
 from cr_core.text.languages import LANGUAGES
+from cr_job.text.php import without_markup
 
 # The languages that can be parsed.
 EXTENSIONS = {
@@ -27,7 +28,7 @@ def language_of(path: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def parse(source: str, language: str) -> SgNode:
-    return SgRoot(source, language).root()
+    return SgRoot(without_markup(source) if language == "php" else source, language).root()
 
 
 def error_count(source: str, language: str) -> int:

@@ -16,6 +16,7 @@
       - inside:
           stopBy: end
           kind: function_definition
+          regex: gets|getline|read|recv|scanf
           has:
             stopBy: end
             kind: call_expression
@@ -62,9 +63,9 @@
     inside:
       stopBy: end
       kind: function_definition
-      not: {has: {field: body, has: {stopBy: end, kind: array_declarator, has: {field: declarator, pattern: $BUFFER}}}}
+      not: {has: {field: body, has: {stopBy: &declares-nothing {kind: expression_statement}, kind: array_declarator, has: {field: declarator, pattern: $BUFFER}}}}
       has:
-        stopBy: end
+        stopBy: *declares-nothing
         any: [kind: pointer_declarator, kind: array_declarator]
         has: {field: declarator, pattern: $BUFFER}
   examples:
@@ -81,7 +82,7 @@
   trigger: 'malloc\(strlen\('
   pattern: malloc(strlen($TEXT))
   rule:
-    inside: {stopBy: {kind: compound_statement}, kind: compound_statement, has: {stopBy: end, pattern: "strcpy($_, $TEXT)"}}
+    inside: {stopBy: {kind: compound_statement}, kind: compound_statement, regex: strcpy, has: {stopBy: end, pattern: "strcpy($_, $TEXT)"}}
   rewrite: malloc(strlen($TEXT) + 1)
   examples:
     bad: void f() { char *copy = malloc(strlen(name)); strcpy(copy, name); }

@@ -13,16 +13,16 @@
 
 - id: null-then-dereference
   severity: high
-  language: [java, go, javascript, typescript, c, cpp]
+  language: [java, go, javascript, typescript, c, cpp, csharp, php, kotlin]
   message:
     en: "`$A` is dereferenced exactly when it is null; `&&` and `||` are probably swapped."
     zh: "恰好在 `$A` 为空时对它解引用，`&&` 和 `||` 很可能写反了。"
-  trigger: '(?:(?<![!=])===? ?\w{3,9} ?&&|!==? ?\w{3,9} ?\|\|)[^&|\n]{0,60}?\b(\w++)(?:\.|->)(?<=\b\1 ?[=!]==? ?(?i:null|nil|nullptr|undefined) ?[&|]{2}[^&|\n]*)'
+  trigger: '(?:(?<![!=])===? ?\w{3,9} ?&&|!==? ?\w{3,9} ?\|\|)[^&|\n]{0,60}?\b(\w++)(?:!{0,2}\.|->)(?<=\b\1 ?[=!]==? ?(?i:null|nil|nullptr|undefined) ?[&|]{2}[^&|\n]*)'
   pattern: [$A == $NIL && $B, $A != $NIL || $B, $A === $NIL && $B, $A !== $NIL || $B]
   constraints:
     NIL: {regex: ^(null|nil|NULL|nullptr|undefined)$}
     B:
-      has: {stopBy: end, pattern: $A, precedes: {regex: '^(\.|->)$'}}
+      has: {stopBy: end, pattern: $A, precedes: {regex: '^(\.\w*|->|!!?)$'}}
       not: {regex: '[^=!<>]=[^=]|\?'}
   fix:
     en: Write `$A != $NIL && ...` or `$A == $NIL || ...`.
@@ -39,18 +39,18 @@
 
 - id: always-unequal
   severity: high
-  language: [java, go, javascript, typescript, c, cpp]
+  language: [java, go, javascript, typescript, c, cpp, csharp, php, kotlin, rust]
   message:
     en: "`$A` always differs from at least one of two constants, so this is always true."
     zh: "`$A` 不可能同时等于两个不同的常量，这个条件恒为真。"
-  trigger: '\|\| ?([\w.>\[\]-]++) ?!=(?<=\1 ?!=[^|\n]*\|\| ?\1 ?!=)'
+  trigger: '\|\| ?([\w$.>\[\]''-]++) ?!=(?<=\1 ?!=[^|\n]*\|\| ?\1 ?!=)'
   pattern: [$A != $B || $A != $C, $A !== $B || $A !== $C]
   constraints:
     A: {not: {regex: '\(|\+\+|--'}}
-    B: &constant {regex: '^(-?\d+|"[^"]*"|''[^'']*''|(\w+(\.|::))*[A-Z][A-Z\d]*_[A-Z\d_]+)$'}
+    B: &constant {regex: '^(-?\d+|"[^"]*"|''[^'']*''|(\w+(\.|::))*[A-Z][A-Z\d]*_[A-Z\d_]+|[A-Z]\w*(\.|::)[A-Z]\w*)$'}
     C: *constant
   rule:
-    not: {has: {field: right, has: {field: right, pattern: $B}}}
+    not: {has: {nthChild: 2, has: {nthChild: 2, pattern: $B}}}
   fix:
     en: Join the comparisons with `&&`.
     zh: 这些比较应该用 `&&` 连接。
@@ -60,12 +60,12 @@
 
 - id: same-operands
   severity: medium
-  language: [java, go, javascript, typescript, c, cpp]
+  language: [java, go, javascript, typescript, c, cpp, csharp, php, kotlin, rust]
   skip_tests: true
   message:
     en: "`$A` is compared with itself; one side was probably meant to be something else."
     zh: "`$A` 在与自身比较，其中一侧很可能写错了。"
-  trigger: '[<>] ([^&|();\n]++)(?<=\1 ?\S \1)'
+  trigger: '[<>] ([^&|();{\s]++(?: [^&|();{\s]++)*+)(?<=\1 ?\S \1)'
   # Not `&&` or `||`: a repeated condition is often only redundant. Not `>=`: it tests for NaN.
   pattern: [$A < $A, $A > $A]
   unless: (?i)nan
@@ -77,7 +77,7 @@
 
 - id: empty-if
   severity: high
-  language: [java, javascript, typescript, c, cpp]
+  language: [java, javascript, typescript, c, cpp, csharp, php]
   message:
     en: The `;` ends this `if`, so what follows runs whatever the condition.
     zh: 这个 `;` 已经结束了 `if`，后面的代码无论条件是否成立都会执行。
@@ -87,7 +87,7 @@
   trigger: 'if ?(\((?:[^()\n]++|(?1))*+\)) ?;'
   rule:
     kind: if_statement
-    has: {field: consequence, regex: ^;$}
+    has: {regex: ^;$}
     regex: ;$
     not: {regex: '\belse\b'}
     # Around a lone call, it is a way to silence a warning about an unused result.
@@ -98,16 +98,19 @@
 
 - id: assignment-as-condition
   severity: high
-  language: [java, javascript, typescript, c, cpp]
+  language: [java, javascript, typescript, c, cpp, csharp, php]
   message:
     en: "This assigns `$B` to `$A` instead of comparing them."
     zh: "这里是把 `$B` 赋值给 `$A`，而不是比较。"
-  trigger: '(?:if|while) ?\([\w.>\[\]-]+ ?= ?[^=]'
-  pattern: $A = $B
+  trigger: '(?:if|while) ?\([\w$.>\[\]''"-]+ ?= ?[^=]'
   constraints:
     B: {regex: '^(-?\d+|true|false|null|NULL|nullptr|"[^"]*"|''[^'']*'')$'}
   rule:
-    inside: {inside: {field: condition, any: [kind: if_statement, kind: while_statement]}}
+    kind: assignment_expression
+    all: [has: {field: left, pattern: $A}, has: {regex: ^=$}, has: {field: right, pattern: $B}]
+    any:
+      - inside: &tested {field: condition, regex: '^(if|elseif|while)\b'}
+      - inside: {inside: *tested, regex: '^\('}
   rewrite: $A == $B
   examples:
     bad: ["if (paid = true) { ship(); }", "void f() { if (p = NULL) return; }"]
@@ -116,16 +119,16 @@
 
 - id: exception-not-thrown
   severity: high
-  language: [java, javascript, typescript]
+  language: [java, javascript, typescript, csharp, php]
   skip_tests: true
   message:
     en: The exception is created but not thrown, so execution carries on.
     zh: 异常只是被创建而没有抛出，程序会继续往下执行。
-  trigger: '(?<=^\s*|[){] )new \w*(?:Exception|Error)\('
+  trigger: '(?<=^\s*|[){] )new [\w\\]*(?:Exception|Error)\('
   pattern: new $_($$$)
   rule:
     pattern: $CREATION
-    regex: '^new \w*(Exception|Error)\('
+    regex: '^new [\w\\]*(Exception|Error)\('
     inside: {kind: expression_statement}
   rewrite: throw $CREATION
   examples:
@@ -135,30 +138,31 @@
 
 - id: repeated-condition
   severity: medium
-  language: [python, java, go, javascript, typescript, c, cpp]
+  language: [python, java, go, javascript, typescript, c, cpp, csharp, php, kotlin, rust]
   skip_tests: true
   message:
     en: The branch just above has the same condition, so this one never runs.
     zh: 上一个分支的条件与这里相同，这个分支永远不会执行。
-  regex: '^([ \t]++)(?:\} ?else |else |el)?if ?(?=.*(?:==|\.equals\(|instanceof))(.+[:{])\n(?:\1[ \t].*+\n|\n){1,40}+(?:\1\}\n)?\1(?:\} ?)?\Kel(?:se )?if ?\2$'
+  regex: '^([ \t]++)(?:\} ?else ?|else ?|el)?if ?(?=.*(?:==|\.[eE]quals\(|instanceof))(.+(?:[:{]|\)(?=\n\1\{\n)))\n(?:\1\{\n)?(?:\1[ \t].*+\n|\n){1,40}+(?:\1\}\n)?\1(?:\} ?)?\Kel(?:se ?)?if ?\2$'
   # A condition that reads or changes something can differ the second time.
   unless: '\+\+|--|[^=!<>]=[^=]|(?i:next|read|pop|rand)|\(\) ?=='
   examples:
     bad:
       - "  if state == PAID:\n    ship()\n  elif state == PAID:\n    refund()"
       - "  if (state == PAID) {\n    ship();\n  } else if (state == PAID) {\n    refund();\n  }"
+      - "  if (state == PAID)\n  {\n    Ship();\n  }\n  else if (state == PAID)\n  {\n    Refund();\n  }"
     good:
       - "  if state == PAID:\n    ship()\n  elif state == LOST:\n    refund()"
       - "  if (next() == 1) {\n    ship();\n  } else if (next() == 1) {\n    refund();\n  }"
 
 - id: comparison-discarded
   severity: high
-  language: [python, javascript, typescript, c, cpp]
+  language: [python, javascript, typescript, c, cpp, php, rust]
   skip_tests: true
   message:
     en: This compares `$A` and throws the answer away; an assignment or an assertion was probably meant.
     zh: 这里只是比较了 `$A` 并丢弃结果，本意很可能是赋值或断言。
-  trigger: '(?<=^[ \t]+[\w.>\[\]"''-]+) ===? [\w.''"-]+;?$'
+  trigger: '(?<=^[ \t]+[\w$.>\[\]"''-]+) ===? [\w$.:''"-]+;?$'
   pattern: [$A == $_, $A === $_]
   rule:
     inside:

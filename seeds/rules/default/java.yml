@@ -17,7 +17,7 @@
           stopBy: {kind: method_declaration}
           kind: method_declaration
           has:
-            stopBy: end
+            stopBy: {kind: expression_statement, not: {regex: '->|\{'}}
             has: {field: type, regex: ^(String|BigDecimal|BigInteger|Instant|LocalDate|LocalDateTime|ZonedDateTime)$}
             any:
               - {kind: formal_parameter, has: {field: name, pattern: $VALUE}}
@@ -34,7 +34,7 @@
 
 - id: java-week-year
   severity: high
-  language: java
+  language: [java, kotlin]
   message:
     en: "`YYYY` is the week-based year, so dates around New Year get the wrong year."
     zh: "`YYYY` 是按周计算的年份，跨年那几天会得到错误的年份。"

@@ -91,8 +91,11 @@
   trigger: '(?<=^\s*[\w.]+)\.(?:trim|toLowerCase|toUpperCase|toFixed|concat|substring|replace(?:All)?)\(.*\);?$'
   pattern: $VALUE.$METHOD($$$)
   rule:
-    inside: {kind: expression_statement, precedes: {stopBy: end, has: {stopBy: end, pattern: $VALUE}}}
-    regex: '^[\w.]+\.((trim|toLowerCase|toUpperCase)\(\)|(toFixed|concat|substring)\([^()]*\)|replace(All)?\(/.*/\w*, *["''][^"'']*["'']\));?$'
+    regex: &discarded '^[\w.]+\.((trim|toLowerCase|toUpperCase)\(\)|(toFixed|concat|substring)\([^()]*\)|replace(All)?\(/.*/\w*, *["''][^"'']*["'']\));?$'
+    inside:
+      kind: expression_statement
+      # Ending at the next such statement keeps the search linear in a file that is full of them.
+      precedes: {stopBy: end, any: [regex: *discarded, has: {stopBy: end, pattern: $VALUE}]}
   constraints:
     VALUE: {not: {regex: ^this$}}
   examples:

@@ -18,7 +18,7 @@
 
 - id: return-in-finally
   severity: medium
-  language: [java, javascript, typescript, python]
+  language: [java, javascript, typescript, python, php]
   message:
     en: A `return` in `finally` discards any exception from the `try` block.
     zh: "`finally` 中的 `return` 会丢弃 `try` 块抛出的异常。"

@@ -45,13 +45,14 @@ def test_another_language_gets_english():
 
 @pytest.mark.parametrize("rule", [r for r in SHIPPED if r.detector == "ast"], ids=lambda r: r.id)
 def test_no_message_shows_an_unfilled_metavariable(rule):
-    suffixes = [".py", ".java", ".go", ".js", ".c", ".cpp"]
+    suffixes = [".py", ".java", ".go", ".js", ".c", ".cpp", ".cs", ".php", ".kt", ".rs"]
     files = [
         as_added(f"a{n}{s}", code) for n, code in enumerate(rule.examples.bad) for s in suffixes
     ]
     findings = run_rules(RuleSet((rule,)), files, EmptyTree()).findings
     assert findings
-    assert not [f.message for f in findings if structure.METAVARIABLE.search(f.message)]
+    names = structure.METAVARIABLE.findall(f"{rule.message} {rule.fix}")
+    assert not [f.message for f in findings if any(name in f.message for name in names)]
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,10 @@ def test_no_message_shows_an_unfilled_metavariable(rule):
         ("a.c", "void f() {{\n{}\n}}"),
         ("a.cpp", "void f() {{\n{}\n}}"),
         ("a.go", "package a\nfunc f() {{\n{}\n}}"),
+        ("A.cs", "class A {{ void F() {{\n{}\n}} }}"),
+        ("a.php", "<?php function f() {{\n{}\n}}"),
+        ("a.kt", "fun f() {{\n{}\n}}"),
+        ("a.rs", "fn f() {{\n{}\n}}"),
     ],
 )
 def test_shared_rules_fire_in_each_of_their_languages(path, template):
@@ -73,10 +78,17 @@ def test_shared_rules_fire_in_each_of_their_languages(path, template):
         "same-operands": "if (a.rank > a.rank) { run(); }",
         "empty-if": "if (paid);",
         "assignment-as-condition": "if (paid = true) { run(); }",
+        "exception-not-thrown": 'new Exception("late");',
+        "comparison-discarded": "if (paid) {\n  code == 200;\n}",
+        "repeated-condition": " if (code == 1) {\n  a();\n } else if (code == 1) {\n  b();\n }",
+        "java-week-year": 'at = SimpleDateFormat("YYYY-MM-dd");',
     }
     for rule in default_pack().rules:
         if rule.id in faults and rule.applies_to(path):
-            file = as_added(path, template.format(faults[rule.id]))
+            code = faults[rule.id]
+            if path.endswith(".php"):
+                code = re.sub(r"\b(user|code|paid|a(?=\.))", r"$\1", code).replace(".", "->")
+            file = as_added(path, template.format(code))
             assert run_rules(RuleSet((rule,)), [file], EmptyTree()).findings, rule.id
 
 
