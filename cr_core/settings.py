@@ -137,6 +137,7 @@ class Settings(BaseSettings):
     kb_shared: str = ""  # read by knowledge/sharing.py
     kb_snapshots: bool | None = None  # unset: only a local review looks for one
     policy: str | None = None
+    language: Annotated[str, Field(max_length=40)] = "en"  # where no config.yml can be read
     service_url: ServiceUrl | None = None
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     webhook_url: Credential = None

@@ -58,11 +58,12 @@ class Layout:
 
     def layers_for(self, project: str) -> tuple[Layer, ...]:
         """The company's first. A fault in another group's folder does not matter here."""
-        parts = project.strip("/").lower().split("/")
-        groups = dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1))
-        if faults := [fault for group in groups for fault in self._faults.get(group, ())]:
+        if faults := [fault for g in _groups_of(project) for fault in self._faults.get(g, ())]:
             raise UsageError("\n".join(faults[:20]))
-        tree = _MemoryTree(self._files)
+        return self.unchecked_layers_for(project)
+
+    def unchecked_layers_for(self, project: str) -> tuple[Layer, ...]:
+        tree, groups = _MemoryTree(self._files), _groups_of(project)
         return tuple(Layer(tree, self.folders[g], self._url) for g in groups if g in self.folders)
 
     @property
@@ -117,6 +118,11 @@ class Layout:
         if is_data or (names and not _is_prose(inside)):
             return f"reviews would not read it; they read {_LAYOUT}, also in groups/<group path>/"
         return None
+
+
+def _groups_of(project: str) -> list[str]:
+    parts = project.strip("/").lower().split("/")
+    return list(dict.fromkeys("/".join(parts[:depth]) for depth in range(len(parts) + 1)))
 
 
 def _split(path: str) -> tuple[list[str], str]:

@@ -19,6 +19,8 @@ from cr_core.settings import Settings
 if TYPE_CHECKING:
     from cr_core.gitlab.client import GitLab
 
+_last_read: dict[str, Layout] = {}  # by this process
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -72,4 +74,12 @@ def policy_at(
 
 
 def layers_of(policy: Policy | None, project: str) -> tuple[Layer, ...]:
-    return policy.layout().layers_for(project) if policy else ()
+    if policy is None:
+        return ()
+    layout = _last_read["layout"] = policy.layout()
+    return layout.layers_for(project)
+
+
+def last_read_layers(project: str) -> tuple[Layer, ...]:
+    """They may be stale or faulty, so they can only say in which language to report a failure."""
+    return _last_read["layout"].unchecked_layers_for(project) if _last_read else ()

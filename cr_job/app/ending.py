@@ -8,8 +8,8 @@ from cr_job.engine.new_review import new_review
 from cr_job.team.config import Config
 
 
-def unfinished(options: Options, cause: str) -> Review:
-    config = Config(fail_on=options.fail_on or "never")
+def unfinished(options: Options, cause: str, language: str = "en") -> Review:
+    config = Config(language=language, fail_on=options.fail_on or "never")
     return new_review(Change([]), config, options, []).failed("review", cause)
 
 

@@ -19,6 +19,7 @@ from cr_core.policy.source import current_policy, layers_of
 from cr_core.settings import Settings
 from cr_core.text.control_characters import printable
 from cr_job.app.ending import unfinished, with_chat_told
+from cr_job.app.failure_language import failure_language, read_checkout
 from cr_job.app.local_review import review_locally
 from cr_job.app.reviewer import CommandReviewer
 from cr_job.app.target import Target
@@ -65,10 +66,11 @@ def run_review(target: Target, settings: Settings, options: Options, outputs: Ou
     except UsageError:
         raise
     except Error as error:
-        review, has_news = unfinished(options, str(error)), True
+        review, has_news = unfinished(options, str(error), _language(settings, options)), True
     except BaseException as error:
         is_interrupt = isinstance(error, KeyboardInterrupt)
-        outputs.write(unfinished(options, "interrupted" if is_interrupt else "a bug; see the log"))
+        cause = "interrupted" if is_interrupt else "a bug; see the log"
+        outputs.write(unfinished(options, cause, _language(settings, options)))
         raise
     if notifies and has_news:
         review = with_chat_told(review, settings)
@@ -119,12 +121,17 @@ def _review_mr(
     in_pipeline, version = not target.mr, forge.version
     if in_pipeline and _pipeline_head(settings) not in (None, version.head_sha):
         change = Change([], title=version.title, url=version.url)
-        return new_review(change, Config(), options, []).failed("publish", SUPERSEDED), False
+        config = Config(language=_language(settings, options))
+        return new_review(change, config, options, []).failed("publish", SUPERSEDED), False
     post = (target.post or in_pipeline) and not target.dry_run
     with KnowledgeProcess(settings) as knowledge:
         reviewer = CommandReviewer(settings, options, knowledge)
         result = asyncio.run(sync_review(forge, reviewer, post=post, may_skip=in_pipeline))
     return result.review, result.has_news
+
+
+def _language(settings: Settings, options: Options) -> str:
+    return failure_language(settings, options.project, read_checkout)
 
 
 def _pipeline_head(settings: Settings) -> str | None:

@@ -6,6 +6,7 @@ from typing import get_args
 from cr_core.errors import ExitCode, UsageError
 from cr_core.settings import Settings
 from cr_job.app.ending import unfinished
+from cr_job.app.failure_language import failure_language, read_checkout
 from cr_job.app.service_client import ServiceClient, ServiceError
 from cr_job.app.target import Target
 from cr_job.domain.options import FailOn, Options
@@ -27,24 +28,27 @@ def review_by_service(
     # In a merged-results pipeline or a merge train, CI_COMMIT_SHA is a temporary merge.
     head = ci.merge_request_source_branch_sha or ci.commit_sha
     client, code = ServiceClient(settings, options.deadline), ExitCode.INCOMPLETE
+    language = failure_language(settings, "", read_checkout)
     log.info("asking %s for the review", client.url)
     try:
         answer = client.review()
     except ServiceError as error:
-        review = unfinished(options, str(error))
+        review = unfinished(options, str(error), language)
     except KeyboardInterrupt:
-        outputs.write(unfinished(options, "interrupted"))
+        outputs.write(unfinished(options, "interrupted", language))
         raise
     else:
         review = answer.review
         if review.has_failed("review"):
             # It may not have read the team's gate. The template tells that by the missing head.
             update = {"head_sha": None, "fail_on": options.fail_on or review.fail_on}
+            if review.language == "en":  # the service's default, where it could read no settings
+                review = review.model_copy(update={"language": language})
             review = review.model_copy(update=update)
         elif head and review.head_sha == head:
             review, code = _with_gate(review, options.fail_on), answer.exit_code
         else:
-            review = unfinished(options, SUPERSEDED)
+            review = unfinished(options, SUPERSEDED, review.language)
     as_this_job = {name: getattr(options, name) for name in ("run_by", "job_url", "report_url")}
     outputs.write(review.model_copy(update=as_this_job))
     return review.exit_code or code

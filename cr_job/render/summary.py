@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Literal, NamedTuple
 
 from cr_job.domain.review import SEVERITIES, Finding, Review, Step
+from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 Tone = Literal["bad", "warn", "good"]
@@ -21,7 +22,7 @@ def outcome(review: Review) -> Outcome:
     done = sum(file.status == "reviewed" for file in review.files)
     is_incomplete = review.status != "complete"
     lacks_model = review.model is None and done > 0
-    degraded = [step.name for step in troubled_steps(review)]
+    degraded = [translated(step.name, say, "step") for step in troubled_steps(review)]
     cases: list[tuple[object, str, Tone]] = [
         (review.gating and is_incomplete, "gate_incomplete", "bad"),
         (review.gating, "gate", "bad"),

@@ -7,8 +7,9 @@ from cr_job.domain.review import Finding, Review
 from cr_job.render.console import ConsoleRow
 from cr_job.render.listing import CodeLine, finding_lines, fix_lines, one_line
 from cr_job.render.next_steps import next_steps
-from cr_job.render.summary import check_name, location, marks, outcome, troubled_steps
+from cr_job.render.summary import location, marks, outcome, troubled_steps
 from cr_job.render.walkthrough import walkthrough
+from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 MAX_SKIPPED_PER_REASON = 10
@@ -68,7 +69,7 @@ def _finding(finding: Finding, say: Wording) -> Iterator[ConsoleRow]:
     width = max(2, *(len(str(line.number)) for line in code + fix))
     margin = " " * width
     colour = _SEVERITY_STYLES[finding.severity]
-    tags = say(", ").join([check_name(finding), *marks(finding, say)])
+    tags = say(", ").join([finding.rule_id or say(finding.category), *marks(finding, say)])
 
     def note(label: str, text: str = "") -> ConsoleRow:
         return ConsoleRow(f"{margin} = {label}{say(': ')}", text, "blue")
@@ -83,10 +84,10 @@ def _finding(finding: Finding, say: Wording) -> Iterator[ConsoleRow]:
     if finding.test_outline:
         yield note(say("test_outline"), one_line(finding.test_outline))
     if not finding.is_established and finding.verification:
-        yield note(say("verification"), one_line(finding.verification))
+        yield note(say("verification"), one_line(translated(finding.verification, say)))
     for source in finding.sources:
         if source.url or source.title != finding.rule_id:
-            cited = one_line(f"{source.title} {source.url or ''}")
+            cited = one_line(f"{translated(source.title, say, 'source')} {source.url or ''}")
             yield note(say("based_on"), cited)._replace(wraps=not source.url)
     yield ConsoleRow()
 
@@ -110,14 +111,14 @@ def _unreviewed(review: Review, say: Wording) -> Iterator[ConsoleRow]:
         shown = paths if status == "failed" else paths[:MAX_SKIPPED_PER_REASON]
         if len(shown) < len(paths):
             shown.append(say("more", n=len(paths) - len(shown)))
-        text = one_line(reason) + say(": ") + ", ".join(shown)
+        text = one_line(translated(reason, say)) + say(": ") + ", ".join(shown)
         yield ConsoleRow(f"  {say(status)}  ", text, "bold red" if status == "failed" else "dim")
 
 
 def _remarks(review: Review, say: Wording) -> Iterator[ConsoleRow]:
     colon = say(": ")
     if review.suppressed:
-        reasons = Counter(one_line(finding.reason, 100) for finding in review.suppressed)
+        reasons = Counter(one_line(translated(one.reason, say), 100) for one in review.suppressed)
         common = reasons.most_common(MAX_HELD_BACK_REASONS)
         yield ConsoleRow(say("held_back", n=len(review.suppressed)) + colon, lead_style="bold")
         yield from (ConsoleRow(f"  {count:>3}  ", reason, "dim") for reason, count in common)
@@ -126,9 +127,10 @@ def _remarks(review: Review, say: Wording) -> Iterator[ConsoleRow]:
     if review.fixed:
         yield ConsoleRow(say("fixed", n=len(review.fixed)), lead_style="green")
     for notice in review.notices:
-        yield ConsoleRow(say("note") + colon, one_line(notice), "bold")
+        yield ConsoleRow(say("note") + colon, one_line(translated(notice, say)), "bold")
     for step in troubled_steps(review):
         style = "bold red" if step.status == "failed" else "bold yellow"
-        yield ConsoleRow(say(step.status) + colon, one_line(step.name + colon + step.cause), style)
+        text = translated(step.name, say, "step") + colon + translated(step.cause, say)
+        yield ConsoleRow(say(step.status) + colon, one_line(text), style)
     if steps := next_steps(review):
         yield ConsoleRow(say("next") + colon, say.sentences(*steps), "bold")

@@ -22,13 +22,13 @@ RULE_ID = "added-secret"
 _MESSAGES = (
     "This line holds a secret ({}), which anyone who can read the repository can use. Revoke it, "
     "since it stays in git's history, and read the new one from a CI variable or a secret store.",
-    "这一行包含密钥（{}），任何能读取仓库的人都可以使用。它会留在 git 历史中，请先吊销，"
+    "这一行包含敏感凭据（{}），任何能读取仓库的人都可以使用。它会留在 git 历史中，请先吊销，"
     "再改为从 CI 变量或密钥管理服务读取。",
 )
 _DOUBTFUL_MESSAGES = (
     "This line seems to hold a {}, so the model was not shown the value. If anything but a local "
     "or test setup accepts it, change it and read the new one from a CI variable or secret store.",
-    "这一行似乎包含密钥（{}），因此该值没有提供给模型。如果本地或测试环境之外也接受它，请更换，"
+    "这一行似乎包含敏感凭据（{}），因此该值没有提供给模型。如果本地或测试环境之外也接受它，请更换，"
     "并改为从 CI 变量或密钥管理服务读取。",
 )
 # Files that set up a developer's machine or a CI job, where `postgres` is a fair password.

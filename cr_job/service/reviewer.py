@@ -16,6 +16,7 @@ from cr_core.gitlab.client import GitLab
 from cr_core.llm.client import shared_slots
 from cr_core.runtime.patience import USUAL_SECONDS
 from cr_job.app.ending import unfinished, with_chat_told
+from cr_job.app.failure_language import failure_language
 from cr_job.app.reviewer import CommandReviewer
 from cr_job.domain.options import Options
 from cr_job.forges.gitlab.merge_request import MergeRequest
@@ -122,7 +123,8 @@ class WarmReviewer:
                 log.exception("error: this is a bug; please report it")
             cause = str(error) if isinstance(error, Error) else "a bug; see the service's log"
             # No job's log tells the author, and an earlier push's verdict must not stand.
-            review = unfinished(options, cause)
+            read_own = partial(forge.file_at, forge.version.target_sha) if forge else None
+            review = unfinished(options, cause, failure_language(settings, project_path, read_own))
             result = publish_failure(forge, review) if forge else SyncResult(review)
         if result.has_news:
             result = result._replace(review=with_chat_told(result.review, settings))

@@ -84,7 +84,8 @@ class Runs:
         try:
             result = self._reviewer.review(mr, project_path)
         except Error as error:
-            result = SyncResult(unfinished(Options(project_path), str(error)))
+            language = self._settings.language
+            result = SyncResult(unfinished(Options(project_path), str(error), language))
         review, seconds = result.review, time.monotonic() - started
         head_sha = review.head_sha or head_sha
         if result.remembered:

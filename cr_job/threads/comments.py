@@ -14,6 +14,7 @@ from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import location, marked_message, marks, outcome, troubled_steps
 from cr_job.render.walkthrough import walkthrough
 from cr_job.text.short_paths import short_paths
+from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 from cr_job.threads import sanitize
 from cr_job.threads.ledger import Ledger, ledger_marker
@@ -30,7 +31,11 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.filters.update(
-    prose=sanitize.prose, sentences=sanitize.sentences, code=sanitize.code, cell=sanitize.cell
+    prose=sanitize.prose,
+    sentences=sanitize.sentences,
+    code=sanitize.code,
+    cell=sanitize.cell,
+    translated=translated,
 )
 _environment.globals.update(
     link=sanitize.link,

@@ -24,7 +24,7 @@ def publish_failure(forge: Forge, review: Review) -> SyncResult:
     try:
         existing = read_existing(forge)
         earlier = existing.ledger or Ledger()
-        if earlier.review:
+        if earlier.review and review.language == "en":  # the default, if no settings were read
             review = review.model_copy(update={"language": earlier.review.language})
         ledger = earlier.model_copy(update={"verdict": FAILED})
         publish_summary(forge, existing, partial(comments.summary, review, ledger))

@@ -50,7 +50,8 @@ NEVER_SHOWN = """
     to continue this discussion | number of roles has reached the limit | number of users has
     reached the limit | number of collections | not loaded | not fully loaded | key in |
     and pool == | and position < | bold red | bold yellow | bold green | import serve |
-    \\ No newline at end of file
+    \\ No newline at end of file | You have not reviewed this merge request. | That was before the
+    latest push.
 """
 _READS_TEXT = re.compile(r"(?:log|re|regex)\.\w+|.*\.(?:starts|ends)with|Field|compiled")
 _SENTENCE = re.compile(r"(?<![\w-])[A-Za-z][a-z]+,? [a-z]{2,}(?![\w(])")
