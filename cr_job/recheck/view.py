@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import partial
 
+from cr_core.text.translation import translated
 from cr_job.domain.review import Review
 from cr_job.recheck.states import Checked
 from cr_job.render.console import ConsoleRow
 from cr_job.render.listing import one_line
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 _STYLES = {"fixed": "green", "explained": "yellow", "open": "bold red"}  # in the order shown

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cr_core.secrets import REDACTED
+from cr_core.text.translation import translated
 from cr_job.domain.review import Finding, Review
 from cr_job.render.listing import excerpt_of, one_line, replacement
 from cr_job.render.summary import location
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 CONTEXT = 3

@@ -4,10 +4,10 @@ import json
 from typing import Any
 from urllib.parse import quote
 
+from cr_core.text.translation import translated
 from cr_job.domain.review import Finding, Review, Snippet
 from cr_job.render.patch import excerpt_lines, obstacle, replacement_text
 from cr_job.render.summary import check_name, marked_message, outcome, troubled_steps
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 SCHEMA_URL = (

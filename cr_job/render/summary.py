@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
+from cr_core.text.translation import translated
 from cr_job.domain.review import SEVERITIES, Finding, Review, Step
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 Tone = Literal["bad", "warn", "good"]

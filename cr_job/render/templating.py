@@ -5,8 +5,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from cr_core.text.control_characters import visible
+from cr_core.text.translation import translated
 from cr_job.render import listing, summary
-from cr_job.text.translation import translated
 
 
 def environment(**filters: Any) -> Environment:

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from cr_core.text.translation import translated
 from cr_job.domain.review import Finding, Review
 from cr_job.render.console import ConsoleRow
 from cr_job.render.listing import CodeLine, finding_lines, fix_lines, one_line
 from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import location, marks, outcome, troubled_steps
 from cr_job.render.walkthrough import walkthrough
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 MAX_SKIPPED_PER_REASON = 10

@@ -11,11 +11,11 @@ from cr_core.git.trees import EmptyTree, Tree
 from cr_core.hashing import digest
 from cr_core.secrets import Secret
 from cr_core.secrets.secret import PRIVATE_KEY, WEAK_PASSWORD
+from cr_core.text.translation import translated
 from cr_job.domain.diff_position import EXCERPT_MARGIN, place, side_lines
 from cr_job.domain.review import SEVERITIES, Finding
 from cr_job.rules.scanned_diff import BlankedDiff, ScannedDiff, needs_reading
 from cr_job.text import path_kinds
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 
 RULE_ID = "added-secret"

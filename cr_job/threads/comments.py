@@ -8,13 +8,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from cr_core.comments.markers import hide, without_marker
 from cr_core.git.diff import FileDiff, Line
 from cr_core.secrets import redact
+from cr_core.text.translation import translated
 from cr_job.domain.diff_position import lines_at
 from cr_job.domain.review import Finding, Review
 from cr_job.render.next_steps import next_steps
 from cr_job.render.summary import location, marked_message, marks, outcome, troubled_steps
 from cr_job.render.walkthrough import walkthrough
 from cr_job.text.short_paths import short_paths
-from cr_job.text.translation import translated
 from cr_job.text.wording import Wording
 from cr_job.threads import sanitize
 from cr_job.threads.ledger import Ledger, ledger_marker

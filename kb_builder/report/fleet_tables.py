@@ -75,7 +75,7 @@ def print_fleet(fleet: Fleet, say: FleetWording) -> None:
     console.width = max(console.width, _LEAST_WIDTH)
     console.print(plain(say.period(fleet)), style="bold")
     for project, cause in fleet.left_out.items():
-        console.print(plain(f"{say('left_out')}{say(': ')}{project} {cause or say('no_snapshot')}"))
+        console.print(plain(f"{say('left_out')}{say(': ')}{project} {say.why_left_out(cause)}"))
     if not fleet.total.merged:
         return
     console.print()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cr_core.text.translation import translated
 from kb_builder.report.fleet import Fleet, NamedFates
 from kb_builder.report.merges import Unfixed
 from kb_builder.report.statistics import percent
@@ -268,6 +269,9 @@ class FleetWording:
     def cause(self, failed_step: str) -> str:
         key = f"failed.{failed_step}"
         return self(key if key in PHRASES else "failed.other")
+
+    def why_left_out(self, cause: str) -> str:
+        return translated(cause, self) or self("no_snapshot")
 
     def remarks(self, finding: Unfixed) -> list[str]:
         flags = {

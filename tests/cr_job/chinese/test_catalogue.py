@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cr_core.secrets.formats import _FORMATS
-from cr_job.text.translation import PLACEHOLDER, entries, in_chinese
+from cr_core.text.translation import PLACEHOLDER, entries, in_chinese
 
 ROOT = Path(__file__).parents[3]
 
@@ -100,7 +100,7 @@ def test_each_sentence_in_the_source_has_an_entry():
         for path, tree in checked_trees().items()
         for clause in untranslated(tree)
     ]
-    assert not missing, "add these to cr_job/text/chinese/:\n" + "\n".join(missing)
+    assert not missing, "add these to cr_core/text/zh/:\n" + "\n".join(missing)
 
 
 def test_a_new_sentence_is_noticed():

@@ -20,6 +20,7 @@ from kb_builder.report.fleet import summarise_fleet
 from kb_builder.report.fleet_wording import FleetWording, share
 from kb_builder.report.merges import read_merges
 from kb_builder.report.page import render_fleet
+from tests.cr_job.chinese.scan import english_in
 from tests.inprocess import review_mr
 from tests.kb_builder.refresh.shop import SOURCE, Shop
 from tests.repos import Repo
@@ -242,6 +243,7 @@ def test_the_command_covers_groups_and_names_what_it_cannot_read(
     assert data["total"]["serious"]["unfixed"] == len(data["merged_unfixed"]) == 2
     for shown in (result.stdout, (tmp_path / "fleet.html").read_text()):
         assert "未修复就合并" in shown and data["merged_unfixed"][0]["url"] in shown
+        assert not english_in(shown, quoted=[MESSAGE, r"acme(?= )"])
 
 
 def test_a_mistyped_group_suggests_the_nearest(shop, settings, monkeypatch):

@@ -70,6 +70,10 @@ message:
   SOCKS proxies are not supported; add {0} to NO_PROXY: 不支持 SOCKS 代理，请把 {0} 加入 NO_PROXY
 
   # git and the mirrors
+  "line {0} of the diff:": diff 第 {0} 行
+  a malformed hunk header: 片段的头部格式有误
+  a hunk of {0} is cut short: "{0} 的一个片段不完整"
+  a hunk is longer than its header says: 片段比头部声明的更长
   "git {0} failed: {quote}": git {0} 失败：{quote}
   git {0} took more than {1} s: git {0} 超过 {1} 秒仍未完成
   git fetch got nothing for {0} s: git fetch 连续 {0} 秒没有收到数据

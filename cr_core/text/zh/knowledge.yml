@@ -15,6 +15,7 @@ message:
   the knowledge base at {0} has format {1}, and this release reads format {2}; upgrade to the release that wrote it:
     知识库 {0} 的格式版本是 {1}，而当前版本只能读取 {2}；请升级到写入它的版本
   the knowledge base was rebuilt again and again while it was read: 读取期间知识库被反复重建
+  another kb-builder is writing to {0}; run again when it has finished: 另一个 kb-builder 正在写入 {0}，请等它结束后再运行
 
   # Damage
   "the knowledge base at {0} is damaged:": 知识库 {0} 已损坏

@@ -1,7 +1,7 @@
-"""Chinese for the text that code makes: reasons, causes, labels. wording.py has fixed phrases.
+"""Chinese for the text that code makes: reasons, causes, labels.
 
 That text is made, logged and stored in English, and some of it is in prompts. It is translated only
-as it is shown, clause by clause, from the files in chinese/. In an entry there,
+as it is shown, clause by clause, from the files in zh/. In an entry there,
 
     {0}, {1}, …   stand for a name or a number, which is kept,
     {cause}       for more such text, which is translated too,
@@ -13,11 +13,9 @@ and a final colon says that the clause leads into another. What no entry matches
 import re
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 import yaml
-
-from cr_job.text.wording import Wording
 
 Kind = Literal["message", "step", "label", "source", "secret", "recheck"]
 
@@ -28,7 +26,14 @@ _NAME = r"(?:(?!; |: ).){1,1000}?"
 _MATCHED_BY = {"cause": ".{1,1000}?", "quote": "(?s:.*)"}
 
 
-def translated(text: str, say: Wording, kind: Kind = "message") -> str:
+class Speaker(Protocol):
+    """Either command's wording, which has its fixed phrases."""
+
+    @property
+    def is_chinese(self) -> bool: ...
+
+
+def translated(text: str, say: Speaker, kind: Kind = "message") -> str:
     return in_chinese(text, kind) if say.is_chinese else text
 
 
@@ -53,7 +58,7 @@ def in_chinese(text: str, kind: Kind = "message") -> str:
 @cache
 def entries() -> dict[Kind, dict[str, str]]:
     merged: dict[Kind, dict[str, str]] = {}
-    for path in sorted(Path(__file__).with_name("chinese").glob("*.yml")):
+    for path in sorted(Path(__file__).with_name("zh").glob("*.yml")):
         for kind, pairs in yaml.load(path.read_bytes(), yaml.CSafeLoader).items():
             merged.setdefault(kind, {}).update(pairs)
     return merged
