@@ -41,8 +41,11 @@ def translated(text: str, say: Speaker, kind: Kind = "message") -> str:
 def in_chinese(text: str, kind: Kind = "message") -> str:
     parts: list[str] = []
     at, separator = 0, ""
+    # This spares compiling, and trying, most of the patterns.
+    likely = [(_pattern(en), zh) for part, en, zh in _most_specific_first(kind) if part in text]
     while at < len(text):
-        if found := _first_match(text, at, kind):
+        matches = ((match, zh) for pattern, zh in likely if (match := pattern.match(text, at)))
+        if found := next(matches, None):
             match, chinese = found
             parts += _SEPARATORS[separator], _filled(chinese, match, kind)
             parts.append(_SEPARATORS[match["end"]])
@@ -64,16 +67,9 @@ def entries() -> dict[Kind, dict[str, str]]:
     return merged
 
 
-def _first_match(text: str, at: int, kind: Kind) -> tuple[re.Match[str], str] | None:
-    for longest_part, english, chinese in _most_specific_first(kind):
-        if longest_part in text and (match := _pattern(english).match(text, at)):
-            return match, chinese
-    return None
-
-
 @cache
 def _most_specific_first(kind: Kind) -> list[tuple[str, str, str]]:
-    """Each with its longest fixed part, which spares compiling most of the patterns."""
+    """Each with its longest fixed part."""
     pairs = sorted(entries()[kind].items(), key=lambda pair: -len(PLACEHOLDER.sub("", pair[0])))
     return [(max(PLACEHOLDER.split(en)[::2], key=len), en, zh) for en, zh in pairs]
 

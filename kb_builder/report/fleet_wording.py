@@ -42,7 +42,7 @@ PHRASES = {
         "median; {total} in all, for {runs:,} runs on {n:,} MR{s}",
         "中位数；{n:,} 个 MR 共运行 {runs:,} 次，合计 {total}",
     ),
-    "cost": ("Tokens for an MR", "每个 MR 的词元用量"),
+    "cost": ("Tokens for an MR", "每个 MR 的 Token 用量"),
     "cost.detail": (
         "mean; {prompt} read and {completion} written in all",
         "平均值；合计输入 {prompt}，输出 {completion}",
@@ -56,7 +56,7 @@ PHRASES = {
     "note.untimed": (
         "Not timed, as by an earlier release: {n:,} MR{s}. Of their tokens, at most the last "
         "run's are counted.",
-        "有 {n:,} 个 MR 没有耗时记录（例如由旧版本评审），其词元用量最多只计最后一次评审。",
+        "有 {n:,} 个 MR 没有耗时记录（例如由旧版本评审），其 Token 用量最多只计最后一次评审。",
     ),
     "note.unknown": (
         "Stored without their reviews, and counted by their threads alone: {n:,} MR{s}. "
@@ -103,7 +103,7 @@ PHRASES = {
     "unfixed": ("Unfixed", "未修复"),
     "withdrawn": ("Withdrawn", "已撤回"),
     "median": ("Median time", "耗时 中位数"),
-    "tokens": ("Tokens", "词元"),
+    "tokens": ("Tokens", "Token"),
     "critical": ("critical", "严重"),
     "high": ("high", "高"),
     "medium": ("medium", "中"),

@@ -243,7 +243,7 @@ def test_the_command_covers_groups_and_names_what_it_cannot_read(
     assert data["total"]["serious"]["unfixed"] == len(data["merged_unfixed"]) == 2
     for shown in (result.stdout, (tmp_path / "fleet.html").read_text()):
         assert "未修复就合并" in shown and data["merged_unfixed"][0]["url"] in shown
-        assert not english_in(shown, quoted=[MESSAGE, r"acme(?= )"])
+        assert not english_in(shown, quoted=[MESSAGE, r"acme(?= )", "Change things"])
 
 
 def test_a_mistyped_group_suggests_the_nearest(shop, settings, monkeypatch):
