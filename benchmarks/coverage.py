@@ -33,7 +33,7 @@ def review(diff: str, model: server.ModelServer, totals: Counter) -> None:
     listed = {file["path"]: file for file in json.loads(Path("report.json").read_text())["files"]}
     shown = {
         line.text.replace("\u200b", "").strip()
-        for chat in model.chats
+        for chat in model.asked("Findings")
         for line in chat.diff_lines
         if line.sign == "+"
     }

@@ -26,6 +26,7 @@ from cr_job.app.target import Target
 from cr_job.domain.change import Change
 from cr_job.domain.options import Options
 from cr_job.domain.review import Review
+from cr_job.domain.steps import SUPERSEDED
 from cr_job.engine.knowledge.child_process import KnowledgeProcess
 from cr_job.engine.new_review import new_review
 from cr_job.engine.select.limits import TooLarge
@@ -116,7 +117,7 @@ def _review(target: Target, settings: Settings, options: Options) -> tuple[Revie
 def _review_mr(
     forge: Forge, target: Target, settings: Settings, options: Options
 ) -> tuple[Review, bool]:
-    from cr_job.threads.sync import SUPERSEDED, sync_review
+    from cr_job.threads.sync import sync_review
 
     in_pipeline, version = not target.mr, forge.version
     if in_pipeline and _pipeline_head(settings) not in (None, version.head_sha):

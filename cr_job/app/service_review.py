@@ -11,9 +11,9 @@ from cr_job.app.service_client import ServiceClient, ServiceError
 from cr_job.app.target import Target
 from cr_job.domain.options import FailOn, Options
 from cr_job.domain.review import Review
+from cr_job.domain.steps import SUPERSEDED
 from cr_job.render.outputs import Outputs
 from cr_job.text.wording import Wording
-from cr_job.threads.sync import SUPERSEDED
 
 log = logging.getLogger(__name__)
 

@@ -12,6 +12,7 @@ from cr_job.domain.review import Step
 log = logging.getLogger(__name__)
 
 OUT_OF_TIME = "time ran out; the next run continues from here"
+SUPERSEDED = "a newer push superseded this one, so nothing was posted"
 NO_ROOM = "is too long for the context"
 FETCH_STEP = "fetch"  # a review has it only if git could not fetch its commits
 

@@ -12,13 +12,13 @@ from cr_core.gitlab.client import GitLab, project_route
 from cr_job.app.ending import unfinished
 from cr_job.domain.options import Options
 from cr_job.domain.review import Review
+from cr_job.domain.steps import SUPERSEDED
 from cr_job.forges.gitlab.branch_pipeline import read_branch_pipeline
 from cr_job.forges.gitlab.job_token import Job, TokenRefused, WrongMergeRequest, job_of
 from cr_job.service.hooks import MrId
 from cr_job.service.queues import Queues, Task, has_ended
 from cr_job.service.runs import NOT_ALLOWED
 from cr_job.service.settings import ServiceSettings
-from cr_job.threads.sync import SUPERSEDED
 
 
 class Jobs:

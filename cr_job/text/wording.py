@@ -127,7 +127,7 @@ PHRASES = {
     # What to do about a review that failed or did not finish
     "next": ("What to do", "下一步"),
     "next.gate": (
-        "Fix what is at or above {level}, and push. If a finding is wrong, a reviewer other than "
+        "Fix the findings rated {level} or above, and push. If one is wrong, a reviewer other than "
         "the author can reply “false positive” in its thread.",
         "修复“{level}”及以上的问题后重新推送。如属误报，可由作者以外的评审人在对应讨论中回复“误报”。",
     ),

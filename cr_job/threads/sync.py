@@ -15,7 +15,7 @@ from cr_core.llm.usage import Usage
 from cr_job.domain.change import Change
 from cr_job.domain.review import Finding, Review, Step
 from cr_job.domain.review_state import CarriedFinding, ReviewState, StateSoFar
-from cr_job.domain.steps import FETCH_STEP
+from cr_job.domain.steps import FETCH_STEP, SUPERSEDED
 from cr_job.engine.background import BackgroundThread
 from cr_job.engine.new_review import new_review, now
 from cr_job.team.config import Config
@@ -40,8 +40,6 @@ from cr_job.threads.reconcile import (
 from cr_job.threads.skipping import Skipping, skipping
 
 log = logging.getLogger(__name__)
-
-SUPERSEDED = "a newer push superseded this one, so nothing was posted"
 
 
 class Reviewer(Answerer, Protocol):

@@ -165,11 +165,16 @@ def test_the_verifier_is_answered_from_the_finders_cached_prefix(relay, repo, cl
 
     report = json.loads(result.stdout)
     [find], [verify, *_] = relay.asked("Findings"), relay.asked("Verification")
-    jsonschema.validate(json.loads(relay.exchanges[-1].text), verify.schema["schema"])
+    jsonschema.validate(json.loads(relay.asked("Verification")[-1].text), verify.schema["schema"])
     [judged] = report["findings"] + report["suppressed"]
     assert result.returncode == 0 and judged["verdict"] != "unverified"
 
-    cached = [one.usage["prompt_tokens_details"]["cached_tokens"] for one in relay.exchanges]
-    assert report["usage"]["cached_tokens"] == sum(cached)
+    def cached(exchange):
+        return exchange.usage["prompt_tokens_details"]["cached_tokens"]
+
+    assert report["usage"]["cached_tokens"] == sum(map(cached, relay.exchanges))
     # All of the finder's prompt but its closing task, in the CPU backend's blocks of 128 tokens.
-    assert cached[1] >= find.usage["prompt_tokens"] - 128 - 32 > cached[0]
+    prefix = find.usage["prompt_tokens"] - 128 - 32
+    # The finder and the describer are asked together, and only one of them pays for it.
+    first, second = sorted(map(cached, (find, relay.asked("Description")[0])))
+    assert min(cached(verify), second) >= prefix > first

@@ -12,7 +12,7 @@ SMALL_AREA_FILES = 4
 
 
 def areas_of(paths: Sequence[str]) -> list[list[str]]:
-    """The code by folder, then the tests, then the documents. A small change is one area."""
+    """Code by folder, largest first; then tests; then documents. A small change is one area."""
     if len(paths) < WALKTHROUGH_FILES:
         return [sorted(paths)]
     code, tests, documents = list[str](), list[str](), list[str]()
@@ -26,7 +26,8 @@ def areas_of(paths: Sequence[str]) -> list[list[str]]:
         folder = _largest_folder(area)
         areas.remove(area)
         areas += sorted(folder), [path for path in area if path not in folder]
-    return [area for area in (*sorted(areas), tests, documents) if area]
+    areas.sort(key=lambda area: (-len(area), area))
+    return [area for area in (*areas, tests, documents) if area]
 
 
 def _largest_folder(paths: Sequence[str]) -> set[str]:

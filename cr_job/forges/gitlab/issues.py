@@ -31,10 +31,6 @@ def _is_open_to_project(issue: dict[str, Any], project_id: int) -> bool:
 
 
 def _has_open_tracker(project: dict[str, Any]) -> bool:
-    """Whether all who can read its merge requests can read its issues. "private" is members."""
-    only_members_read = "private" in (
-        project.get("visibility"),
-        project.get("merge_requests_access_level"),
-    )
+    """A level of "private" means members only. Others may read a public project's jobs too."""
     level = project.get("issues_access_level")
-    return level == "enabled" or (level == "private" and only_members_read)
+    return level == "enabled" or level == project.get("visibility") == "private"

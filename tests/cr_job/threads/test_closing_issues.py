@@ -96,13 +96,13 @@ def test_an_edited_issue_is_compared_anew_with_the_next_push(mr, issue, job):
     [
         ("public", {}, True),
         ("private", {"issues": "private"}, True),
-        ("public", {"issues": "private", "merge_requests": "private"}, True),
+        ("public", {"issues": "private", "merge_requests": "private"}, False),
         ("public", {"issues": "private"}, False),
         ("internal", {"issues": "private"}, False),
         ("private", {"issues": "disabled"}, False),
     ],
 )
-def test_the_tracker_must_be_as_open_as_the_mr(
+def test_the_tracker_must_be_as_open_as_the_project(
     project, mr, model, job, visibility, levels, is_read
 ):
     project.visibility, project.access_levels = visibility, levels

@@ -81,8 +81,8 @@ def test_a_large_change_gets_a_folded_walkthrough(project, model, job):
     ]
     assert [row.split(" | ")[2] for row in folded.splitlines() if row.startswith("| In")] == [
         "`src/billing/`<br>6 files, +21 −0 |",
-        "`src/search/`<br>2 files, +3 −0 |",
         "`src/shipping/`<br>5 files, +15 −0 |",
+        "`src/search/`<br>2 files, +3 −0 |",
         "`tests/test_billing.py`<br>1 file, +50 −0 |",
         "`docs/billing.md`<br>1 file, +1 −0 |",
     ]

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from cr_core.comments.markers import FindingMarker, reveal
+from cr_job.render.next_steps import next_steps
 from cr_job.text.sentences import whole_sentences
 from cr_job.text.short_paths import short_paths
 from tests.cr_job.threads.conftest import FAULT, FILLER
@@ -24,7 +25,7 @@ def test_a_failed_job_says_what_to_do_and_links_its_report(gitlab, mr, model, cl
     flags = "--fail-on", "high", "--html", "cr-report/index.html"
     assert cli("cr-job", "review", *flags, cwd=folder, env=env).returncode == 1
     job = variables["CI_JOB_URL"]
-    assert advice(mr).startswith("Fix what is at or above high, and push.")
+    assert advice(mr).startswith("Fix the findings rated high or above, and push.")
     assert advice(mr).endswith(
         f"Then retry the job. [Full report]({job}/artifacts/file/cr-report/index.html) · "
         f"[Job log]({job})"
@@ -46,9 +47,22 @@ def test_a_review_that_ran_out_of_time_blames_nothing(mr, model, job):
     assert advice(mr) == "Retry the job. If time keeps running out, split the change."
 
 
+def test_the_advice_is_the_same_in_chinese(project, model, job):
+    project.repo.commit({".review/config.yml": "language: zh\n"})
+    model.inject("hang", "POST .*/chat/completions", times=ALWAYS)
+    job(mr := project.open_mr({"a.py": FAULT}), run_by="job", deadline=time.monotonic() + 3)
+    assert "**下一步**：请重试作业。如果总是超时，请拆分此变更。" in shown(mr)
+
+
 def test_a_retry_is_not_advised_where_it_cannot_help(project, job):
     assert job(mr := project.open_mr({"a.ipynb": "{"}), run_by="job").exit_code == 3
     assert "`exclude`" in advice(mr) and "Retry" not in advice(mr)
+
+
+def test_a_superseded_review_advises_nothing(mr, model, job):
+    model.inject(lambda _: mr.push({"other.py": "x = 1\n"}) and None, "POST .*/chat/completions")
+    review = job(mr, run_by="job")
+    assert review.has_failed("publish") and next_steps(review) == []
 
 
 def test_a_passed_review_has_no_advice(mr, job):
