@@ -44,7 +44,10 @@ def recheck(
         raise UsageError("--accept takes its explanations from --notes FILE")
     review = read_report(report)
     if (repository := Repository.containing(Path.cwd())) is None:
-        raise UsageError("this is not a git repository; run it in the one that was reviewed")
+        raise UsageError(
+            "this is not a git repository; run it in the one that was reviewed. For files outside "
+            "a repository, run `cr-job review PATH` again"
+        )
     ids = [finding.fingerprint for finding in review.findings]
     layers = layers_of(current_policy(load_settings()), review.project)
     checked = states.recheck(review, repository, read_notes(notes, ids) if notes else {}, layers)

@@ -2,9 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from cr_core.errors import UsageError
 from cr_core.git.diff import FileDiff
@@ -17,7 +18,7 @@ from cr_job.sources.git import untracked_file
 from cr_job.team.config import Config
 from cr_job.text.notebooks import is_notebook
 
-_CURE = "name fewer, or list some under `exclude` in .review/config.yml"
+_CURE = "name fewer, or list some in .gitignore, or under `exclude` in .review/config.yml"
 
 
 def root_of(paths: Sequence[Path]) -> Path:
@@ -56,19 +57,34 @@ def with_files_sized(change: Change, config: Config) -> Change:
     """Refuses too many files or lines as soon as that is known, before any diff is made."""
     assert isinstance(change.head, WorkTree)
     reasons = SkipReasons(change, config, None)
-    counted = sum(not reasons.is_excluded(file.path) for file in change.files)
-    if counted > MAX_FILES:
-        raise UsageError(f"these are {counted:,} files, over the limit of {MAX_FILES:,}; {_CURE}")
-    files, lines = [untracked_file(change.head.root, file.path) for file in change.files], 0
+    counted = {file.path: 1 for file in change.files if not reasons.is_excluded(file.path)}
+    if len(counted) > MAX_FILES:
+        raise UsageError(
+            f"these are {len(counted):,} files, over the limit of {MAX_FILES:,}"
+            f"{_where_most_are(counted)}; {_CURE}"
+        )
+    files = [untracked_file(change.head.root, file.path) for file in change.files]
+    lines = Counter[str]()
     for file in files:
         is_counted = not (file.binary or is_notebook(file.path))  # its outputs are not reviewed
         if is_counted and not (reasons.by_name(file) or reasons.has_mark(file)):
-            lines += (change.head.read_bytes(file.path) or b"").count(b"\n")
-        if lines > MAX_CHANGED_LINES:
-            raise UsageError(
-                f"these files are over the limit of {MAX_CHANGED_LINES:,} lines; {_CURE}"
-            )
+            lines[file.path] = (change.head.read_bytes(file.path) or b"").count(b"\n")
+            if lines.total() > MAX_CHANGED_LINES:
+                raise UsageError(
+                    f"these files are over the limit of {MAX_CHANGED_LINES:,} lines"
+                    f"{_where_most_are(lines)}; {_CURE}"
+                )
     return replace(change, files=files)
+
+
+def _where_most_are(counts: Mapping[str, int]) -> str:
+    """Names the deepest file or folder that has over half of the total, such as node_modules."""
+    within, half = Counter[str](), sum(counts.values()) / 2
+    for name, count in counts.items():
+        for place in (name, *map(str, PurePosixPath(name).parents[:-1])):
+            within[place] += count
+    most = max((place for place in within if within[place] > half), key=len, default=None)
+    return f", with {within[most]:,} in {most}" if most else ""
 
 
 def _files_under(root: Path, folder: str) -> list[str]:

@@ -23,6 +23,7 @@ message:
 
   # Why a file fails
   it is too large, or could not be read, and was not scanned for secrets: 文件过大或无法读取，也未扫描密钥
+  it is named as code, but is not text in a known encoding: 文件名表明它是代码，但内容不是已知编码的文本
   it has a line over the limit of {0} characters: 有一行超过 {0} 个字符的上限
   it is code in Git LFS, which is not read: 代码存放在 Git LFS 中，评审不会读取
   exclude it: 请用 exclude 排除该文件

@@ -8,7 +8,7 @@ from cr_core.secrets.files import holds_secrets
 from cr_job.domain.change import Change
 from cr_job.engine.select.limits import MAX_LINE_CHARS, check_file_count, check_line_count
 from cr_job.engine.select.notebooks import NO_CELL_CHANGED, Notebooks
-from cr_job.engine.select.rebuild_diff import with_true_lines
+from cr_job.engine.select.rebuild_diff import is_not_text, with_true_lines
 from cr_job.engine.select.skipping import EXCLUDED, IN_LFS, SECRET, SkipReasons, link_kind
 from cr_job.team.config import Config
 from cr_job.text import path_kinds
@@ -107,6 +107,8 @@ class Selector:
             return None
         if file.path in self.notebooks.failed:
             return self.notebooks.failed[file.path]
+        if _is_unread(file) and is_not_text(file, self._raw):
+            return "it is named as code, but is not text in a known encoding; exclude it"
         if _is_unread(file):
             return "it is too large, or could not be read, and was not scanned for secrets"
         if not reason and any(len(line.text) > MAX_LINE_CHARS for line in file.lines()):

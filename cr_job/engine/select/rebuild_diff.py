@@ -43,6 +43,12 @@ def with_true_lines(
     return [mended.get(file.path, file) for file in files]
 
 
+def is_not_text(file: FileDiff, change: Change) -> bool:
+    """Whether that is why a file is still `withheld`."""
+    content = change.head.read_bytes(file.path)
+    return content is not None and not _is_text(file.path, content)
+
+
 def _versions(
     files: Sequence[FileDiff], change: Change
 ) -> Iterator[tuple[FileDiff, bytes | None, bytes | None]]:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from cr_core.errors import UsageError
+from cr_job.engine.select.limits import MAX_FILE_BYTES
 from cr_job.sources import paths
 from cr_job.team.config import Config
 
@@ -58,5 +59,16 @@ def test_paths_that_cannot_be_reviewed_are_refused(repo, monkeypatch):
     assert "one git repository" in refusal("src", "..")
     monkeypatch.setattr(paths, "MAX_FILES", 2)
     monkeypatch.setattr(paths, "MAX_CHANGED_LINES", 2)
-    assert "3 files, over the limit of 2" in refusal("src")
-    assert "limit of 2 lines" in refusal("src", exclude=["api.py"])
+    assert "3 files, over the limit of 2, with 3 in src;" in refusal("src")
+    assert "limit of 2 lines, with 3 in src/a.py;" in refusal("src", exclude=["api.py"])
+    repo.write({f"web/node_modules/{n}/index.js": "x\n" for n in range(9)})
+    assert "with 9 in web/node_modules;" in refusal(".")
+
+
+def test_a_file_that_fails_says_whether_it_is_too_large_or_not_text(cli, tmp_path):
+    (tmp_path / "data.py").write_bytes(bytes(range(256)) * 4)
+    (tmp_path / "dump.sql").write_text("-- " + "x" * MAX_FILE_BYTES)
+    run = cli("cr-job", "review", "data.py", "dump.sql", "--no-model", "--json", "-")
+    reasons = {one["path"]: one["reason"] for one in json.loads(run.stdout)["files"]}
+    assert "is not text" in reasons["data.py"] and "too large" in reasons["dump.sql"]
+    assert run.returncode == 3
