@@ -14,6 +14,9 @@ from cr_core.files.encoding import as_text
 MAX_FILE_BYTES = 500_000_000
 MAX_PATCH_BYTES = 50_000_000
 _FILE_HEADER = re.compile(rb"^((?:diff |rename |--- .*\n\+\+\+ ).*\n)", re.MULTILINE)
+# In YAML's indentation or after a key, as a wiki or a Chinese keyboard leaves it. It looks right,
+# and the parser often stops at another line.
+_LOOK_ALIKE = re.compile(r"^[ -]*(?:[A-Za-z_][\w-]*(?:：|:[\xa0\u3000])|[\xa0\u3000])", re.M | re.A)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -78,6 +81,9 @@ def parse_yaml(text: str, name: str, loader: type[yaml.CSafeLoader] = _UniqueKey
         return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:  # ValueError: a date such as 2024-02-30
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        if found := _LOOK_ALIKE.search(text):
+            line = text.count("\n", 0, found.end()) + 1
+            cause += f"; line {line} has a no-break or full-width space or colon; type a plain one"
         raise UsageError(f"{name} is not valid YAML: {cause}") from error
 
 

@@ -37,6 +37,7 @@ def current_commit(gitlab: GitLab, project: PolicyProject) -> str:
         raise UsageError(
             f"cannot read the policy {project.path}: there is no such project, or the user of "
             "CR_GITLAB_TOKEN may not read its code; give it the Reporter role there. "
+            "If it is a project or group token, make the project internal. "
             f"For a folder, set CR_POLICY to ./{project.path}"
         ) from error
 

@@ -34,5 +34,6 @@ class Facts:
     embedding_model: str | None  # None while nothing is stored
     counts: dict[str, int]  # the project's own entries, by kind
     shared_counts: dict[str, int]
+    group_totals: dict[str, int]  # how many of the shared entries are each group's
     objections: int  # the project's findings that only their MR's author objected to
     written_at: datetime | None

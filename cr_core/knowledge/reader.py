@@ -26,7 +26,7 @@ from cr_core.knowledge.search.precedents import find_precedents
 from cr_core.knowledge.search.query import Query
 from cr_core.knowledge.search.ranking import Found, Ranker
 from cr_core.knowledge.shared_snapshots import open_homes
-from cr_core.knowledge.sharing import group_scopes, is_for_many
+from cr_core.knowledge.sharing import group_of, group_scopes, is_for_many
 from cr_core.knowledge.store.backends import FORMAT, Folder, open_store
 from cr_core.knowledge.store.index import IncompleteIndex
 from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
@@ -151,6 +151,11 @@ class Knowledge:
             embedding_model=heads[0].model.name if heads else None,
             counts=own[0].counts if own else {},
             shared_counts=dict(sum(shared, Counter())),
+            group_totals={
+                group: sum(head.counts.values())
+                for name, head in self._heads.items()
+                if (group := group_of(name))
+            },
             objections=sum(head.objections for head in own),
             written_at=max((head.written_at for head in heads), default=None),
         )

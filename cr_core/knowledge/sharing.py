@@ -22,8 +22,12 @@ def group_scope(group: str) -> str:
     return f"{group.lower()}/*"
 
 
+def group_of(scope: str) -> str | None:
+    return scope.removesuffix("/*") if scope.endswith("/*") else None
+
+
 def is_for_many(scope: str) -> bool:
-    return scope in (SHARED, EVERY_GROUP) or scope.endswith("/*")
+    return scope in (SHARED, EVERY_GROUP) or group_of(scope) is not None
 
 
 def group_scopes(project: str) -> list[str]:

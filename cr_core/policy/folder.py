@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from cr_core.errors import UsageError
+from cr_core.policy.layer import OWN_FOLDER
 from cr_core.policy.layout import GROUPS
 
 MAX_FILES = 10_000
 MAX_BYTES = 50_000_000
+_MAY_HOLD_A_MISTAKE = (f"{GROUPS}/", OWN_FOLDER.rstrip("/"))
 
 Listed = tuple[str, int, Callable[[], bytes]]  # a file's path, its size, and a way to read it
 
 
 def is_passed_over(path: str) -> bool:
-    """Hidden files are. A group's `.review/` is a mistake, and is kept so as to be reported."""
+    """Hidden files are, but a `.review/` may be a mistake, and is kept so as to be reported."""
     hidden = [part for part in path.split("/") if part.startswith((".", "~$"))]
-    return bool(hidden) and not (hidden == [".review"] and path.startswith(f"{GROUPS}/"))
+    return bool(hidden) and not (hidden == [".review"] and path.startswith(_MAY_HOLD_A_MISTAKE))
 
 
 def read_within_limits(name: str, listed: Iterable[Listed]) -> dict[str, bytes]:

@@ -14,6 +14,7 @@ from cr_core.policy.layer import (
     ACCEPTED_FILE,
     CONFIG_FILES,
     GUIDE_FILE,
+    OWN_FOLDER,
     SUFFIXES,
     Layer,
     belongs_in,
@@ -24,7 +25,11 @@ _FILES = (*CONFIG_FILES, ACCEPTED_FILE, GUIDE_FILE)
 _NAMES = {name.lower(): name for name in (*_FILES, *SUFFIXES, GROUPS)}
 _NEAR = 0.75
 _GROUP_NAME = re.compile(r"@?\w[\w.-]*", re.ASCII)
-_SAYS_SOMETHING = re.compile(r"^[ \t]*(?!#|---|\[\]|\{\})[^\s\ufeff]", re.MULTILINE)
+_SAYS_SOMETHING = re.compile(r"(?:^|\r)[ \t]*(?!#|---|\[\]|\{\})[^\s\ufeff]", re.MULTILINE)
+# They come along with a wiki's export, or with a folder that Windows has shown.
+_COMPANION = re.compile(
+    r"(?i)\.(?:png|jpe?g|gif|svg|webp|bmp)$|(?:^|/)(?:thumbs\.db|desktop\.ini)$"
+)
 _LAYOUT = "config.yml, accepted.md, AGENTS.md, rules/, standards/ and comments/"
 
 
@@ -44,6 +49,9 @@ class Layout:
     """It does not change, so threads may share it. The company is the group with an empty path."""
 
     def __init__(self, name: str, files: Mapping[str, bytes], url: str | None) -> None:
+        # The policy's project may have a `.review/` for its own merge requests.
+        self.has_own_folder = any(path.startswith(OWN_FOLDER) for path in files)
+        files = {path: files[path] for path in files if not path.startswith(OWN_FOLDER)}
         self._files, self._url = files, url
         self.folders = {"": ""}  # by the group's path in lower case, as GitLab compares paths
         self._faults: dict[str, list[str]] = defaultdict(list)  # likewise
@@ -91,7 +99,7 @@ class Layout:
     def _fault(self, path: str, is_used: bool) -> str | None:
         names, inside = _split(path)
         file, first = PurePosixPath(inside), inside.partition("/")[0]
-        if file.stem.lower().startswith("readme") and not is_used:
+        if not is_used and (file.stem.lower().startswith("readme") or _COMPANION.search(inside)):
             return None
         if wrong := next((name for name in names if not _GROUP_NAME.fullmatch(name)), None):
             return f"`{wrong}` cannot be part of a group's path; write it as in the group's URL"

@@ -148,6 +148,8 @@ def _knowledge(settings: Settings, project: str) -> Iterator[Check]:
     if own or shared:
         yield Check("ok", f"a search works with {facts.embedding_model}")
     counts = f"{own:,} entries of {project} and {shared:,} shared"
+    for group, total in facts.group_totals.items():
+        yield Check("ok", f"entries shared by the group {group}: {total:,}")
     if not own or not facts.written_at:
         yield Check("warn", counts, "run `kb-builder refresh` to learn from the team's reviews")
     else:

@@ -40,11 +40,15 @@ def read_every_layer(layout: Layout) -> tuple[list[Rule], list[Remark]]:
             if not file.rules
         ]
     if not any(remark.outcome == "invalid" for remark in remarks):
+        cure = "if it is a standard, move it to standards/ or groups/<group path>/standards/"
         remarks += [
-            Remark("not run", f"{name} is not read; if it is a standard, move it to standards/")
+            Remark("not run", f"{name} is not read; {cure}")
             for name in (f"policy:{path}" for path in layout.other_prose)
             if name not in read
         ]
+    if layout.has_own_folder:
+        cure = "move to the top what every project should get"
+        remarks.append(Remark("not run", f"policy:.review/ holds for this project alone; {cure}"))
     return list(rules.values()), list(dict.fromkeys(remarks))
 
 

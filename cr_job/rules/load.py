@@ -131,6 +131,8 @@ class _Merge:
             if name not in shipped:
                 known = [*Config.model_fields, *self._written, *shipped, leaks.RULE_ID]
                 hint = nearest(name, known).partition("known:")[0] or "see `cr-job rules list`"
+                if name.startswith(RULE_PREFIX):
+                    hint = "to lock a standard or a curated comment, write it as a rule in rules/"
                 raise UsageError(
                     f"{lock.file}: `locked` names `{name}`, which is no setting, and no rule of "
                     f"this layer, one above it or a pack; {hint}"

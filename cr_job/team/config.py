@@ -118,10 +118,18 @@ class Config(TeamFile):
     skip_label: str = Field("skip-review", description="An MR with this label is not reviewed.")
 
 
+def _listed_locks(value: Any) -> Any:
+    """A rule says `locked: true`, so people try that here."""
+    if isinstance(value, bool | dict):
+        raise ValueError("list the names of settings and rules, as in `locked: [fail_on]`")
+    return value
+
+
 class LayerConfig(Config):
     """One config.yml."""
 
-    locked: Names = []  # settings and ids of rules, which no lower layer may change
+    # Settings and ids of rules, which no lower layer may change.
+    locked: Annotated[Names, BeforeValidator(_listed_locks)] = []
 
     def written(self) -> list[str]:
         return [name for name in Config.model_fields if name in self.model_fields_set]

@@ -90,6 +90,7 @@ def _print_facts(name: str, facts: Facts, lessons: int) -> None:
         "project": name,
         "own entries": _counted(facts.counts),
         "shared entries": _counted(facts.shared_counts),
+        "from groups": ", ".join(f"{n:,} of {g}" for g, n in facts.group_totals.items()) or "none",
         "author objected": f"{facts.objections:,} findings",
         "lessons": f"{lessons:,}",
         "embedding model": facts.embedding_model or "none yet",

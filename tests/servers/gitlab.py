@@ -279,6 +279,8 @@ class GitLabServer(Server):
                 role = DEVELOPER if call.token.job_of is project else 0
             else:
                 role = project.role(call.user) if project else 0
+            if project and not call.token.job_of and "/repository/" in request.path:
+                role = max(role, 0 if project.visibility == "private" else REPORTER)
             if not role:
                 raise Refusal(404, "404 Project Not Found")
             if role < route.role:

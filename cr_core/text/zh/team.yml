@@ -6,6 +6,7 @@ message:
   "cannot read the policy:": 无法读取统一策略
   there is no such project, or the user of CR_GITLAB_TOKEN may not read its code; give it the Reporter role there:
     项目不存在，或 CR_GITLAB_TOKEN 的用户无权读取其代码；请在该项目中授予它 Reporter 角色
+  If it is a project or group token, make the project internal: 如果使用项目令牌或群组令牌，请把该项目设为内部可见
   For a folder, set CR_POLICY to {0}: 如果指的是目录，请把 CR_POLICY 设为 {0}
   the policy {0} has no commit: 统一策略 {0} 还没有任何提交
   the policy {0} has no branch, tag or commit {1}: 统一策略 {0} 中没有名为 {1} 的分支、标签或提交
@@ -47,6 +48,7 @@ message:
   "{0} is not text in a known encoding; save it as UTF-8": 无法识别 {0} 的编码，请另存为 UTF-8
   "{0} is not valid YAML:": "{0} 不是有效的 YAML"
   "{0} is not valid JSON:": "{0} 不是有效的 JSON"
+  line {0} has a no-break or full-width space or colon; type a plain one: 第 {0} 行有不换行空格、全角空格或全角冒号，请改为半角
   line {0} repeats the key {1}: 第 {0} 行的键 {1} 重复
   this alias is inside its own anchor: 该别名引用了包含它自身的锚点
   it is nested more than {0} levels deep: 嵌套超过 {0} 层
@@ -79,6 +81,8 @@ message:
   "`{0}` is both locked and in disable_rules": "`{0}` 既被锁定，又列在 disable_rules 中"
   "`locked` names `{0}`, which is no setting, and no rule of this layer, one above it or a pack":
     "`locked` 中的 `{0}` 不是配置项，也不是本层、上层或规则包中的规则"
+  "list the names of settings and rules, as in `locked: [fail_on]`": "请列出配置项和规则的名称，如 `locked: [fail_on]`"
+  to lock a standard or a curated comment, write it as a rule in rules/: 规范和评审意见不能锁定；如需锁定，请在 rules/ 中把它写成规则
   see `cr-job rules list`: 可用 `cr-job rules list` 查看
   "`packs` names an unknown pack, `{0}`": "`packs` 中的规则包 `{0}` 不存在"
 

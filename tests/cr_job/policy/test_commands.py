@@ -26,7 +26,11 @@ def run(cli, company, shop):
     company.policy.repo.commit(POLICY)
     shop.git("remote", "add", "origin", "https://gitlab.example/acme/shop/api.git")
     shop.write({"a.py": "print(1)\n", ".review/config.yml": "disable_rules: no-print\n"})
-    return lambda *words, **env: cli("cr-job", *words, cwd=shop.path, env=company.env | env)
+
+    def run(*words, program="cr-job", **env):
+        return cli(program, *words, cwd=shop.path, env=company.env | env)
+
+    return run
 
 
 def test_a_local_review_and_its_recheck_follow_a_folder(run, company, shop, tmp_path):
@@ -63,6 +67,24 @@ def test_a_whole_policy_is_checked_before_it_is_merged(run, company, gitlab, tmp
     repo.write({"groups/acme/shop/api/config.yml": "dept: deep\n"})
     checked = run("rules", "check", "--policy", repo.path)
     assert checked.returncode == 2 and "api/config.yml: unknown setting" in checked.stdout
+
+
+def test_the_check_says_that_the_policys_own_review_folder_reaches_nobody(run, company):
+    repo = company.policy.repo
+    repo.commit({".review/config.yml": "depth: deep\n", ".review/standards/a.md": "Never.\n"})
+    for policy in (company.policy.path, repo.path):
+        checked = run("rules", "check", "--policy", policy).stdout
+        assert "policy:.review/ holds for this project alone" in checked and "a.md" not in checked
+
+
+def test_doctor_and_stats_say_which_groups_share_knowledge(run, tmp_path):
+    (seeds := tmp_path / "seeds.yml").write_text("- {comment: Close it., code: open(name)}\n")
+    env = {"CR_KB": tmp_path / "kb", "CR_MODEL_URL": None}
+    for group in ("acme/shop", "acme/other"):
+        assert run("seed", "--group", group, seeds, program="kb-builder", **env).returncode == 0
+    shown = run("doctor", **env).stdout
+    assert "shared by the group acme/shop: 1" in shown and "acme/other" not in shown
+    assert "from groups      1 of acme/shop\n" in run("stats", program="kb-builder", **env).stdout
 
 
 def test_a_backtest_uses_todays_policy(run, tmp_path):

@@ -89,6 +89,13 @@ def test_a_shipped_rule_is_locked_by_its_id_or_with_the_packs(merged):
         ({"config.yml": "locked: [failon]"}, "policy:config.yml: .*did you mean `fail_on`"),
         ({"groups/acme/config.yml": "packs: risk"}, "policy:groups/acme/config.yml: .*`risks`"),
         (LOCKED | {"config.yml": "disable_rules: no-print"}, "both locked and"),
+        ({"config.yml": "locked: true"}, r"as in `locked: \[fail_on"),
+        ({"config.yml": "locked: {fail_on: high}"}, r"as in `locked: \[fail_on"),
+        ({"config.yml": "locked: [lesson/3333282b]"}, "write it as a rule in rules/"),
+        ({"config.yml": "language:\xa0zh\ndepth: fast"}, "line 1 has a no-break"),
+        ({"config.yml": "# 设置：全部\ndepth: fast\nlanguage：zh\n"}, "line 3 has a no-break"),
+        ({"config.yml": "exclude:\n\u3000- gen\ndepth: fast"}, "line 2 has a no-break"),
+        ({"standards/a.docx": "PK"}, "only files that end in .md"),
         ({"confg.yml": "depth: fast"}, "did you mean `config.yml`"),
         ({"group/acme/config.yml": "depth: fast"}, "did you mean `groups`"),
         ({"acme/config.yml": "depth: fast"}, "policy:acme/config.yml: reviews would not read"),
@@ -108,6 +115,14 @@ def test_a_shipped_rule_is_locked_by_its_id_or_with_the_packs(merged):
 def test_a_mistake_is_an_error_that_names_its_file(merged, policy, cause):
     with pytest.raises(UsageError, match=cause):
         merged(policy)
+
+
+def test_a_standard_counts_as_a_wiki_or_another_system_saves_it(merged):
+    beside = ("standards/img/a.PNG", "comments/Thumbs.db", "groups/acme/desktop.ini")
+    _, files = merged(
+        {"standards/a.md": "# Time\r\r- Never sleep.\r"} | dict.fromkeys(beside, "\0")
+    )
+    assert [rule.text for file in files.written for rule in file.rules] == ["Never sleep."]
 
 
 def test_a_project_that_is_named_like_a_layers_folder_has_an_at_sign(merged):

@@ -128,6 +128,16 @@ def test_threads_share_one_download_and_keep_their_groups_apart(company, gitlab)
     assert len(gitlab.sent("archive")) == 1
 
 
+def test_a_token_of_another_group_reads_the_policy_once_it_is_internal(company, gitlab):
+    company.policy.repo.commit({"rules/a.yml": RULE})
+    del company.policy.members[gitlab.bot]
+    mr = company.open_mr(PRINT)
+    with pytest.raises(UsageError, match="make the project internal"):
+        company.review(mr, use_model=False)
+    company.policy.visibility = "internal"
+    assert [one.rule_id for one in company.review(mr, use_model=False).findings] == ["no-print"]
+
+
 def test_a_policy_that_cannot_be_read_fails_even_for_a_draft(company, gitlab):
     def failure(kind=UsageError, **options):
         with pytest.raises(kind) as raised:
