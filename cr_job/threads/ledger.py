@@ -50,6 +50,8 @@ def _smaller_forms(ledger: Ledger) -> Iterator[Ledger]:
     yield ledger
     ledger = ledger.model_copy(update={"inputs": "", "review": None})
     yield ledger
+    memory = ledger.memory.model_copy(update={"described": None})
+    yield (ledger := ledger.model_copy(update={"memory": memory}))
     findings = sorted(ledger.memory.findings, key=lambda one: not one.finding.is_established)
     hunks = ledger.memory.hunks
     while findings or hunks:

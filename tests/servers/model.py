@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 from tests.servers.loopback import Refusal, Request, Response, Server
 from tests.servers.model_dialects import error, listing, thinks
+from tests.servers.model_overview import OVERVIEW
 
 BLOCK = 16
 FINDING_HEADING = "## Finding to check"
@@ -123,40 +124,6 @@ _LEARNING = {
 }
 
 
-def _requests(chat: Chat) -> list[tuple[int, str]]:
-    section = chat.prompt.partition("## What the linked issues request")[2]
-    return [(int(n), text) for n, text in re.findall(r"(?m)^(\d+)\. (.*)", section)]
-
-
-def _description(chat: Chat) -> dict:
-    """A file's note is its new lines. It carries out each request whose last word they hold."""
-    names = re.search(r"(?m)^`files`: .*?\): (.*)", chat.prompt.rpartition("## Task")[2])[1]
-    files = []
-    for n, name in re.findall(r"(\d+) (?:…/)?(.+?)(?:, |$)", names):
-        lines = (x.text for x in chat.diff_lines if x.file.endswith(name) and x.sign == "+")
-        code = " ".join(lines)
-        done = [number for number, text in _requests(chat) if text.split()[-1] in code]
-        files.append({"n": int(n), "does": f"Adds {code[:60]}", "requests": done})
-    return {"files": files, "summary": " ".join(file["does"] for file in files)}
-
-
-def _walkthrough(chat: Chat) -> dict:
-    notes = chat.prompt.partition("## Notes on what the changed files do")[2]
-    areas = re.findall(r"(?m)^Area (\d+).* under (.*)\n- (.*)", notes)
-    return {
-        "areas": [{"n": int(n), "title": f"In {name}", "does": row} for n, name, row in areas],
-        "summary": " ".join(re.findall(r"(?m)^- (.*)", notes)),
-        "not_done": [n for n, _ in _requests(chat)],
-    }
-
-
-_OVERVIEW = {
-    "Requests": lambda chat: {"requests": re.findall(r"(?m)^> - (?:\[ ] )?(.*)", chat.prompt)},
-    "Description": _description,
-    "Walkthrough": _walkthrough,
-}
-
-
 def tokenize(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
@@ -246,8 +213,8 @@ class ModelServer(Server):
             return _LEARNING[chat.schema](chat)
         if chat.schema == "Reply":
             return self._reply(chat)
-        if chat.schema in _OVERVIEW:
-            return _OVERVIEW[chat.schema](chat)
+        if chat.schema in OVERVIEW:
+            return OVERVIEW[chat.schema](chat)
         if chat.schema == "Breaches":
             return {"breaches": self._breaches(chat)}
         assert chat.schema == "Findings", f"set `respond` to answer the schema {chat.schema}"

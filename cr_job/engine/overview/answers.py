@@ -9,6 +9,7 @@ from cr_core.secrets import redact
 from cr_job.text.markdown import one_line
 from cr_job.text.sentences import whole_sentences
 
+MOST_FILES = 20  # in one question, so that its answer fits
 MOST_REQUESTS = 8  # of one issue
 _MOST_NUMBERS = 40  # in a list, so that a model that loops is stopped
 _PICTURES = re.compile("[\u23e9-\u23ff\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff]")
@@ -43,7 +44,9 @@ class FileDescription(BaseModel):
 
 
 class Description(BaseModel):
-    files: list[FileDescription] = Field([], json_schema_extra={"minItems": 1, "maxItems": 100})
+    files: list[FileDescription] = Field(
+        [], json_schema_extra={"minItems": 1, "maxItems": MOST_FILES}
+    )
     summary: Paragraph = ""
 
 

@@ -22,7 +22,7 @@ from cr_job.engine.model.pack import pack
 from cr_job.engine.model.prompt_inputs import PromptInputs
 from cr_job.engine.model.prompts import Prompts
 from cr_job.engine.model.served_models import ServedModels
-from cr_job.engine.overview.answers import Description, FileDescription
+from cr_job.engine.overview.answers import MOST_FILES, Description, FileDescription
 from cr_job.engine.overview.areas import WALKTHROUGH_FILES
 from cr_job.engine.overview.issues import Request, hash_of, read_requests
 from cr_job.engine.overview.merge import merged
@@ -55,7 +55,7 @@ class Describer:
         self._postponed: list[PromptInputs] = []
         self._unanswered: Counter[str] = Counter()  # by hunk key; a long hunk is in several units
         self._notes: list[FileNote] = []
-        self._summaries: list[str] = []  # one for each answer; empty unless it saw every hunk
+        self._summaries: list[str] = []  # one for each answer; empty unless it can stand alone
         self._requests: list[Request] = []
         self._failure = ""
         self._tasks: list[asyncio.Task[None]] = []
@@ -140,8 +140,7 @@ class Describer:
         if self._failure:
             return
         known = self.state()
-        is_simple = not self._requests and len(self._selection.files) < WALKTHROUGH_FILES
-        if is_simple and len(self._summaries) == 1 and self._summaries[0]:
+        if len(self._summaries) == 1 and self._summaries[0]:
             known = known.model_copy(update={"overview": Overview(summary=self._summaries[0])})
         else:
             change = self._inputs.change, self._selection, self._hunks
@@ -170,12 +169,14 @@ class Describer:
         keys_of: dict[str, list[str]] = defaultdict(list)
         for piece in shown.unit.pieces:  # an edit that repeats is described once, where it is shown
             keys_of[piece.file.path] += (keyed.key for keyed in (piece.source, *piece.repeats))
-        if new := {path: keys for path, keys in keys_of.items() if not described.issuperset(keys)}:
-            await self._ask(replace(shown, look_ups=()), new)
+        new = [(path, keys) for path, keys in keys_of.items() if not described.issuperset(keys)]
+        for start in range(0, len(new), MOST_FILES):
+            await self._ask(replace(shown, look_ups=()), dict(new[start : start + MOST_FILES]))
         self._unanswered.subtract(keyed.key for keyed in shown.unit.hunks)
 
     async def _ask(self, shown: PromptInputs, keys_of: dict[str, list[str]]) -> None:
-        is_whole = len({keyed.key for keyed in shown.unit.hunks}) == len(self._hunks)
+        is_simple = not self._requests and len(self._selection.files) < WALKTHROUGH_FILES
+        is_whole = is_simple and len({keyed.key for keyed in shown.unit.hunks}) == len(self._hunks)
         names, requests = short_paths(keys_of), [request.text for request in self._requests]
         prompt = self._prompts.describe(shown, list(names.values()), requests, is_whole)
         answer = await self._models.ask_in_passing(prompt, Description)

@@ -5,7 +5,9 @@ from functools import partial
 
 import pytest
 
+from cr_core.comments.markers import hide
 from cr_job.render import console, fix_prompt, html, terminal
+from cr_job.threads.ledger import ledger_marker, read_ledger
 from tests.cr_job.threads.conftest import FAULT, FILLER
 from tests.cr_job.threads.summaries import HOSTILE, answer_with, shown
 from tests.servers.loopback import ALWAYS
@@ -88,6 +90,22 @@ def test_a_large_change_gets_a_folded_walkthrough(project, model, job):
     ]
     for page in (html.render(review), console.plain(terminal.rows(review))):
         assert "Look here first" in page and "6 files, +21 −0" in page
+
+
+def test_many_small_files_in_one_prompt_are_described_a_few_at_a_time(project, model, job):
+    review = job(project.open_mr({f"src/m{n}.py": f"limit_{n} = {n}\n" for n in range(150)}))
+    assert (len(model.asked("Findings")), len(model.asked("Description"))) == (1, 8)
+    texts = [file.text for area in review.overview.areas for file in area.files]
+    assert sorted(texts) == sorted(f"Adds limit_{n} = {n}" for n in range(150))
+
+
+def test_a_full_ledger_gives_up_the_notes_before_any_finding(project, model, job):
+    model.plant("search_0_0")
+    job(mr := project.open_mr(large_change()))
+    ledger = read_ledger(mr.comments[0].body).model_copy(update={"inputs": "", "review": None})
+    kept = read_ledger(ledger_marker(ledger, len(hide("ledger", ledger)) - 1)).memory
+    assert ledger.memory.described and ledger.memory.findings
+    assert kept == ledger.memory.model_copy(update={"described": None})
 
 
 def test_a_routine_change_is_no_place_to_start(project, model, job):
