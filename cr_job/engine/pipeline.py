@@ -97,7 +97,12 @@ def review_inputs(
     config, (rules, accepted, written) = team.config, read_team_files(team)
     changed = (file.path for file in change.files[:MAX_FILES])
     guidelines = read_guidelines(change.policy, config, changed) if options.use_model else {}
-    selector = Selector(change, config, lambda path: rules.needs_reviewed(path, options.use_model))
+    selector = Selector(
+        change,
+        config,
+        lambda path: rules.needs_reviewed(path, options.use_model),
+        rules.comes_under_lock,
+    )
     with closing(KnowledgeClient(knowledge, options, steps)) as client:
         yield ReviewInputs(
             selector.change,
@@ -234,9 +239,8 @@ class _ReviewRun:
             notices.append(say("not_fetched"))
         if state.unchecked:
             sources = dict.fromkeys(state.unchecked.values())
-            notices.append(
-                say("unchecked_rules", n=len(state.unchecked), sources=", ".join(sources))
-            )
+            why = "unchecked_rules.fast" if inputs.config.depth == "fast" else "unchecked_rules"
+            notices.append(say(why, n=len(state.unchecked), sources=", ".join(sources)))
         failed, fields = self._rules_failed | selection.failed, dict[str, Any]()
         if self._models and self._candidates:
             result = self._models.result()

@@ -55,6 +55,11 @@ class RuleSet:
         lock = self.lock_on(rule.id)
         return bool(lock and rule.applies_to(path) and lock.reaches(path))
 
+    def comes_under_lock(self, old_path: str, path: str) -> bool:
+        """Whether a locked rule judges a renamed file that it did not judge before."""
+        held = self.is_held_to
+        return any(held(rule, path) and not held(rule, old_path) for rule in self.locked)
+
     def needs_reviewed(self, path: str, has_model: bool) -> bool:
         """Other locked rules can run on a skipped file, but a skipped notebook is only JSON."""
         needy = (

@@ -89,6 +89,10 @@ PHRASES = {
         "{n} written rule{s} did not fit and went unchecked, from: {sources}",
         "有 {n} 条书面规则因篇幅所限未检查，来自：{sources}",
     ),
+    "unchecked_rules.fast": (
+        "{n} written rule{s} went unchecked since `depth` is `fast`, from: {sources}",
+        "`depth` 为 `fast`，因此有 {n} 条书面规则未检查，来自：{sources}",
+    ),
     "rule_page": ("about this rule", "规则说明"),
     "locked": (
         "{where} cannot change `{name}`, which is locked by {by}",

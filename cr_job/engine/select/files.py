@@ -30,12 +30,17 @@ class Selector:
     """Its `change` reads notebooks as cells, and after `select` has each file's true lines."""
 
     def __init__(
-        self, change: Change, config: Config, is_required: Callable[[str], bool] | None = None
+        self,
+        change: Change,
+        config: Config,
+        is_required: Callable[[str], bool] | None = None,
+        comes_under_lock: Callable[[str, str], bool] = lambda old_path, path: False,
     ) -> None:
         """A file that `is_required`, by a locked rule, is reviewed whatever would skip it."""
         self._raw, self._config, self.notebooks = change, config, Notebooks(change)
         self.change = replace(change, base=self.notebooks.base, head=self.notebooks.head)
         self._reasons = SkipReasons(change, config, is_required)
+        self._comes_under_lock = comes_under_lock
         self._reviewed: set[str] = set()
 
     def readable(self, path: str) -> bool:
@@ -58,7 +63,7 @@ class Selector:
         check_line_count([file for file in counted if file.status != "deleted"])
 
         selection = Selection()
-        files = [self._whole_if_unseen(file) if file.path in wanted else file for file in listed]
+        files = [self._whole_if_unseen(file, file.path in wanted) for file in listed]
         cells = self.notebooks.cell_diffs([file for file in files if file.path in wanted])
         reasons |= {path: NO_CELL_CHANGED for path, file in cells.items() if not file.hunks}
         others = with_true_lines([f for f in files if f.path not in cells], self._raw, wanted)
@@ -74,13 +79,17 @@ class Selector:
     def _is_excluded(self, file: FileDiff) -> bool:
         return all(map(self._reasons.is_excluded, {file.path, file.old_path}))
 
-    def _whole_if_unseen(self, file: FileDiff) -> FileDiff:
-        """A file that leaves a skipped place, or becomes code, is new to the review: all of it."""
+    def _whole_if_unseen(self, file: FileDiff, is_wanted: bool) -> FileDiff:
+        """All of a file is new if it leaves a skipped place, becomes code or comes under a lock."""
         if file.status != "renamed":
             return file
         comes_out = self._reasons.by_path(file.old_path) and not self._reasons.by_path(file.path)
         becomes_code = path_kinds.is_source(file.path) and not path_kinds.is_source(file.old_path)
-        if not (comes_out or becomes_code):
+        # Locked rules also run on files that are not wanted, but on no secret file or link.
+        is_locked = self._comes_under_lock(file.old_path, file.path) and not (
+            self._reasons.by_name(file) == SECRET or link_kind(file)
+        )
+        if not (is_locked or (is_wanted and (comes_out or becomes_code))):
             return file
         return replace(file, old_path=file.path, status="added", hunks=(), withheld=not file.binary)
 

@@ -51,6 +51,31 @@ def test_a_repository_cannot_hide_a_locked_rules_finding(company, own, said):
     assert not company.review(mr, use_model=False).findings
 
 
+@pytest.mark.parametrize(
+    ("old_path", "own", "is_found"),
+    [
+        ("tools/a.py", {}, True),
+        ("app/tests/test_a.py", {}, True),
+        ("vendor/a.py", {".review/config.yml": "exclude: app/\n"}, True),
+        ("app/b.py", {}, False),  # the rule judged it before, so its lines are not new
+    ],
+)
+def test_a_file_that_is_moved_under_a_locked_rule_is_judged_whole(company, old_path, own, is_found):
+    company.policy.repo.commit(
+        POLICY | {"rules/log.yml": RULE + "  paths: app/\n  skip_tests: true"}
+    )
+    mr = company.open_mr(PRINT | {old_path: None}, own | {old_path: PRINT["app/a.py"]})
+    review = company.review(mr, use_model=False)
+    assert [(one.file, one.line) for one in review.gating] == [("app/a.py", 1)] * is_found
+    assert review.status == "complete" and len(mr.threads) == is_found
+
+
+def test_a_review_says_that_fast_depth_leaves_out_the_standards(company):
+    company.policy.repo.commit({"standards/a.md": "Never print.\n"})
+    [notice] = company.review(company.open_mr(PRINT), depth="fast").notices
+    assert "since `depth` is `fast`, from: policy:standards/a.md" in notice
+
+
 def test_the_policys_own_exclusions_count_and_the_secret_scan_can_be_locked(company):
     company.policy.repo.commit(POLICY | {"config.yml": "exclude: app/\nlocked: added-secret\n"})
     token = "glpat-" + "Zk3vQ9rT1xLm8BwY5cHd"
