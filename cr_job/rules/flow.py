@@ -29,6 +29,10 @@ class _Function:
     held: dict[str, set[str]] = field(default_factory=dict)  # the sources in each variable
     checked: set[str] = field(default_factory=set)
 
+    def has_checked(self, source: str) -> bool:
+        """Either itself, or the whole of which it is an item: `$_GET` for `$_GET["id"]`."""
+        return source in self.checked or source.partition("[")[0] in self.checked
+
 
 class _Tracker:
     def __init__(self, sources: list[SgNode], carriers: list[SgNode]) -> None:
@@ -50,16 +54,19 @@ class _Tracker:
             if key in self._carriers:
                 waiting += node.children()[::-1]
             else:
-                for source in sorted(self._sources_of(node, function) - function.checked):
-                    found.setdefault(source, node.text())
+                for source in sorted(self._sources_of(node, function)):
+                    if not function.has_checked(source):
+                        found.setdefault(source, node.text())
         return found
 
     def check(self, node: SgNode, function: _Function) -> None:
         waiting = [node]
         while waiting:
             part = waiting.pop()
-            function.checked |= self._sources_of(part, function)
-            waiting += part.children()
+            sources = self._sources_of(part, function)
+            function.checked |= sources or {part.text()}
+            # One item says nothing of the whole that it is taken from.
+            waiting += [] if sources or part.text().endswith("]") else part.children()
 
     def assign(self, node: SgNode, function: _Function) -> None:
         target, value = node.get_match("TARGET"), node.get_match("TEXT")

@@ -47,36 +47,6 @@
     bad: [day = paid.ToString("yyyy-mm-dd");, 'at = $"{paid:HH:MM}";', day = paid.ToString("YYYY-MM-DD");]
     good: [at = paid.ToString("yyyy-MM-dd HH:mm");, 'sql = "to_char(paid, ''YYYY-MM-DD'')";']
 
-- id: cs-remove-while-iterating
-  severity: high
-  language: csharp
-  message:
-    en: "Changing `$ITEMS` inside a `foreach` over it throws `InvalidOperationException`."
-    zh: "在 `foreach` 遍历 `$ITEMS` 时修改它，会抛出 `InvalidOperationException`。"
-  fix:
-    en: Use `RemoveAll`, or loop over `$ITEMS.ToList()`.
-    zh: 改用 `RemoveAll`，或遍历 `$ITEMS.ToList()`。
-  trigger: '\.(?:Remove|Add)\(\w+\);'
-  pattern: [$ITEMS.Remove($ITEM), $ITEMS.Add($ITEM)]
-  constraints:
-    # Another object's collection may be a set or a DbSet, and those allow it.
-    ITEMS: {regex: '^(this\.)?\w+$'}
-  rule:
-    all:
-      - inside:
-          stopBy: end
-          kind: foreach_statement
-          all:
-            - has: {field: left, pattern: $ITEM}
-            - has: {field: right, pattern: $ITEMS}
-            - not: {regex: '\b(break|return)\b'}
-      - not: {inside: {stopBy: end, kind: compilation_unit, regex: 'Concurrent|Immutable|HashSet'}}
-  examples:
-    bad: foreach (var order in orders) { if (order.Paid) orders.Remove(order); }
-    good:
-      - foreach (var order in orders.ToList()) { orders.Remove(order); }
-      - foreach (var order in orders) { if (order.Paid) { orders.Remove(order); break; } }
-
 - id: cs-self-assignment
   severity: medium
   language: csharp
@@ -110,15 +80,15 @@
     regex: '^[sS]tring\.Format\("'
     has:
       kind: argument_list
-      not: {regex: '\{\{|\[\]|(?i)(args|params|parameters|values|array\(\))\)$'}  # an array stands for several
+      not: {regex: '\{\{'}
       any:
         - {regex: '^\("[^"{]*(%[sd]|\{\})[^"{]*",'}
         - {regex: '^\("[^"]*\{0[:,}]', not: {has: {nthChild: 2}}}
-        - {regex: '^\("[^"]*\{1[:,}]', not: {has: {nthChild: 3}}}
-        - {regex: '^\("[^"]*\{2[:,}]', not: {has: {nthChild: 4}}}
-        - {regex: '^\("[^"]*\{3[:,}]', not: {has: {nthChild: 5}}}
+        # A lone argument may be an array, which stands for several.
+        - {regex: '^\("[^"]*\{2[:,}]', has: {nthChild: 3}, not: {has: {nthChild: 4}}}
+        - {regex: '^\("[^"]*\{3[:,}]', has: {nthChild: 3}, not: {has: {nthChild: 5}}}
   examples:
-    bad: ['text = string.Format("no order %s", id);', 'text = string.Format("no order {0} in {1}", id);']
+    bad: ['text = string.Format("no order %s", id);', 'text = string.Format("no order {0} in {1}: {2}", id, shop);']
     good: ['text = string.Format("no order {0} in {1}", id, shop);', 'text = string.Format("{0} in {1}", args);']
 
 - id: cs-recursive-property

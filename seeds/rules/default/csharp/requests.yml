@@ -57,7 +57,7 @@
         - {kind: identifier, pattern: $TARGET, precedes: {regex: ^in$}}
     check:
       kind: invocation_expression
-      has: {field: function, regex: '(?i)(valid|match|parse|contains|allow|sanitiz|filter|safe|check)[a-z]*$'}
+      has: {field: function, regex: '(?i)(valid|match|parse|contains|allow|sanitiz|filter|safe|check)[a-z]*$', not: {regex: '^(\w+\.)*Request\.\w+\.\w+$'}}
     function: *function
   rule:
     all:

@@ -40,13 +40,13 @@
   fix:
     en: Assign the result.
     zh: 把返回值赋给变量。
-  trigger: '(?<=(?:^\s*|[){] )[\w.?!]+)\.(?:trim|(?:to)?(?i:lower|upper)|substring|re(?:move[PS]|place|versed)|sorted|distinct|plus|minus|subtract|multiply|setScale|copy)'
+  trigger: '(?<=(?:^\s*|[){] )[\w.?!]+)\.(?:trim|(?:to)?(?i:lower|upper)|substring|re(?:move[PS]|place|versed)|sorted|distinct|plus|minus|setScale|copy)'
   utils: *statement-utils
   rule:
     kind: call_expression
     regex: >-
       (?x)^[\w.?!]+\.( (trim|lowercase|uppercase|to(Lower|Upper)Case|sorted|sortedDescending|reversed|distinct)\(\)
-      | (substring\w*|remove(Prefix|Suffix)|(plus|minus)([A-Z]\w+s)?|multiply)\([^()]*\) | setScale\(\d[^()]*Round[^()]*\)
+      | (substring\w*|remove(Prefix|Suffix)|(plus|minus)[A-Z]\w+s)\([^()]*\) | setScale\(\d[^()]*Round[^()]*\)
       | replace\("[^"]*",\ ?"[^"]*"\) | copy\(\w+\ =\ [^()]*\) | sortedBy(Descending)?\ ?\{[^{}]*\} )$
     matches: is-discarded
     # An object that was just constructed may have a `trim` of its own, which changes it.
@@ -183,6 +183,8 @@
   rule:
     all:
       - any: [kind: getter, kind: setter]
+      # In an object that a function makes, the name may be that function's parameter.
+      - not: {inside: {stopBy: end, any: [kind: object_literal, kind: function_body, kind: lambda_literal]}}
       - any: [inside: {matches: declares}, follows: {stopBy: {kind: property_declaration}, matches: declares}]
       - has:
           kind: function_body
@@ -193,4 +195,6 @@
     bad:
       - "class A {\n  val total: Int\n    get() = total\n}"
       - "class A {\n  var total = 0\n    set(value) {\n      total = value\n    }\n}"
-    good: "class A {\n  var total = 0\n    set(value) {\n      field = value\n      view.total = value\n    }\n}"
+    good:
+      - "class A {\n  var total = 0\n    set(value) {\n      field = value\n      view.total = value\n    }\n}"
+      - "fun of(total: Int) = object : Order {\n  override val total: Int\n    get() = total\n}"

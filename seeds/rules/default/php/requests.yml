@@ -42,8 +42,10 @@
         - kind: assignment_expression
           # Not a property: its object may store the text, or clean it.
           all: [has: &target {field: left, pattern: $TARGET, not: {regex: '->|::'}}, has: {field: right, pattern: $TEXT}]
-          # A default in an `else` leaves the other branch's text in the variable.
-          not: {regex: '= ?(\d+|null|["''][^$]*["''])$', inside: {inside: {any: [kind: else_clause, inside: {kind: else_clause}]}}}
+          # An `else` that only sets a default leaves the other branch's text in the variable.
+          not:
+            regex: '= ?(\d+|null|["''][^$]*["''])$'
+            inside: {inside: {any: [kind: else_clause, {regex: '^[^;]*;\s*\}$', inside: {kind: else_clause}}]}}
         - {kind: augmented_assignment_expression, pattern: $TEXT, has: *target}
         - kind: variable_name
           pattern: $TARGET
@@ -51,7 +53,8 @@
     check:
       any:
         - kind: arguments
-          follows: {regex: '(?i)^is_|ctype_|in_array|key_exists|preg_match|filter_var|realpath|valid|verify|check|allow|settype', not: {regex: ^is_(array|string|null|file|dir)$}}
+          follows: {regex: '(?i)^is_|ctype_|in_array|preg_match|filter_var|realpath|valid|verify|check|allow|settype', not: {regex: ^is_(array|string|null|file|dir)$}}
+        - {kind: argument, nthChild: 1, inside: {follows: {regex: key_exists$}}}
         - {kind: parenthesized_expression, inside: {kind: switch_statement}}
         - {kind: binary_expression, regex: '^\S+ ?[=!]==? ?["''][a-zA-Z0-9_.-]+["'']$'}
         # A key of some other array, or only the condition of `a ? b : c`.
@@ -82,6 +85,8 @@
       - <?php $name = trim($_POST['name'] ?? ''); $sql = "SELECT * FROM users WHERE name = '$name'";
       - <?php if (isset($_GET['q'])) { $q = $_GET['q']; } $like = "%$q%"; $sql .= " AND name LIKE '$like'";
       - <?php function find($request) { return User::whereRaw("name = '" . $request->input('name') . "'"); }
+      - <?php if ($given) { $by = $_GET['by']; } else { $by = 'id'; } $db->query("SELECT * FROM users ORDER BY $by");
+      - <?php if (is_numeric($_GET['id'])) $db->query("DELETE FROM users WHERE name = " . $_GET['name']);
       - <?php $sql = sprintf("UPDATE users SET name = '%s'", $_POST['name']);
     good:
       - <?php $db->query("SELECT * FROM users WHERE id = ?", [$_GET['id']]);
@@ -92,6 +97,8 @@
       - >-
         <?php $by = $_GET['by'] ? 'name' : 'id'; $db->query("SELECT * FROM users ORDER BY $by");
       - <?php $id = $_GET['id']; function find($id) { return query("SELECT * FROM users WHERE id = $id"); }
+      - <?php if ($all) { every(); } else { $ids = $_GET['ids']; $ids = '0'; $db->query("SELECT * FROM users WHERE id IN ($ids)"); }
+      - <?php check_input('id', $_GET, NUMBER); $db->query("SELECT * FROM users WHERE id = " . $_GET['id']);
       - <?php $sql = sprintf("SELECT * FROM users WHERE id = %d", $_GET['id']);
 
 - id: php-request-executed
@@ -123,38 +130,6 @@
       - <?php system('ping ' . escapeshellarg($_GET['host']));
       - <?php $db->exec($_GET['id']);
       - <?php exec('uptime', $_GET['lines']);
-
-- id: php-request-as-path
-  severity: critical
-  category: security
-  language: php
-  skip_tests: true
-  message:
-    en: "`$VALUE` comes from the request and is used in this path, so with `../` any caller can reach other files."
-    zh: "`$VALUE` 来自请求却被用作文件路径，调用方可借助 `../` 访问其他文件。"
-  fix:
-    en: Choose the file from a fixed list, or keep only the `basename`.
-    zh: 从固定的列表中选择文件，或用 `basename` 只保留文件名。
-  trigger: '\b(?:(?:include|require)(?:_once)?|readfile|file_(?:get|put)_contents|fopen|unlink)\b.*\$'
-  flow: *request
-  rule:
-    any:
-      - kind: include_expression
-      - kind: include_once_expression
-      - kind: require_expression
-      - kind: require_once_expression
-      - kind: argument
-        nthChild: 1
-        inside: {inside: {kind: function_call_expression, has: {field: function, regex: '^\\?(readfile|file_(get|put)_contents|fopen|unlink)$'}}}
-        not: {regex: '(?i)^.https?://|url'}
-  examples:
-    bad:
-      - <?php include $_GET['page'] . '.php';
-      - <?php $name = $_GET['name']; readfile("uploads/$name");
-    good:
-      - <?php readfile('uploads/' . basename($_GET['name']));
-      - <?php $page = $_GET['page']; if (in_array($page, PAGES, true)) { require "$page.php"; }
-      - <?php file_put_contents('notes.txt', $_POST['note']);
 
 - id: php-request-unserialized
   severity: critical

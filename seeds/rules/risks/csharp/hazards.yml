@@ -71,3 +71,33 @@
   examples:
     bad: orders.ForEach(async order => await Save(order));
     good: await Parallel.ForEachAsync(orders, async (order, _) => await Save(order));
+
+- id: cs-remove-while-iterating
+  severity: high
+  language: csharp
+  message:
+    en: "Changing `$ITEMS` inside a `foreach` over it throws `InvalidOperationException`."
+    zh: "在 `foreach` 遍历 `$ITEMS` 时修改它，会抛出 `InvalidOperationException`。"
+  fix:
+    en: Use `RemoveAll`, or loop over `$ITEMS.ToList()`.
+    zh: 改用 `RemoveAll`，或遍历 `$ITEMS.ToList()`。
+  trigger: '\.(?:Remove|Add)\(\w+\);'
+  pattern: [$ITEMS.Remove($ITEM), $ITEMS.Add($ITEM)]
+  constraints:
+    # Another object's collection may be a set or a DbSet, and those allow it.
+    ITEMS: {regex: '^(this\.)?\w+$'}
+  rule:
+    all:
+      - inside:
+          stopBy: end
+          kind: foreach_statement
+          all:
+            - has: {field: left, pattern: $ITEM}
+            - has: {field: right, pattern: $ITEMS}
+            - not: {regex: '\b(break|return)\b'}
+      - not: {inside: {stopBy: end, kind: compilation_unit, regex: 'Concurrent|Immutable|HashSet'}}
+  examples:
+    bad: foreach (var order in orders) { if (order.Paid) orders.Remove(order); }
+    good:
+      - foreach (var order in orders.ToList()) { orders.Remove(order); }
+      - foreach (var order in orders) { if (order.Paid) { orders.Remove(order); break; } }

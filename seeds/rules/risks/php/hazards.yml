@@ -50,3 +50,26 @@
   examples:
     bad: ["<?php if (!strpos($tags, $tag)) { add(); }", "<?php if (strpos($tags, $tag) == false) { add(); }"]
     good: <?php if (strpos($tags, $tag) === false) { add(); }
+
+- id: php-request-included
+  severity: critical
+  category: security
+  language: php
+  skip_tests: true
+  message:
+    en: "`$VALUE` comes from the request and names the file to include, so with `../` any caller can run other files."
+    zh: "`$VALUE` 来自请求却决定了要包含的文件，调用方可借助 `../` 执行其他文件。"
+  fix:
+    en: Choose the file from a fixed list.
+    zh: 从固定的列表中选择文件。
+  trigger: '\b(?:include|require)(?:_once)?\b.*\$_'
+  rule:
+    any: [kind: include_expression, kind: include_once_expression, kind: require_expression, kind: require_once_expression]
+    has:
+      stopBy: {not: {any: [kind: binary_expression, kind: encapsed_string, kind: parenthesized_expression]}}
+      kind: subscript_expression
+      regex: '^\$_(GET|POST|REQUEST|COOKIE)\['
+      pattern: $VALUE
+  examples:
+    bad: ["<?php include $_GET['page'] . '.php';", '<?php require_once("pages/$_GET[page]");']
+    good: <?php include 'pages/' . basename($_GET['page']);

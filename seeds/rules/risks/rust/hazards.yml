@@ -47,3 +47,21 @@
   examples:
     bad: async fn poll() { std::thread::sleep(pause); }
     good: async fn poll() { spawn_blocking(|| std::thread::sleep(pause)); }
+
+- id: rs-result-discarded
+  severity: medium
+  language: rust
+  skip_tests: true
+  message:
+    en: This call returns a new value and changes nothing, and its result is thrown away.
+    zh: 这个调用只返回新值、不修改原值，而返回值被丢弃了，这一行没有效果。
+  fix:
+    en: Assign the result.
+    zh: 把返回值赋给变量。
+  trigger: '(?<=(?:^\s*|\{ )[\w.]+)\.(?:trim|to_|replace|saturating_|wrapping_|checked_).*;'
+  rule:
+    kind: expression_statement
+    regex: '^[\w.]+\.((trim(_start|_end)?|to_(ascii_)?(lower|upper)case)\(\)|(saturating|wrapping|checked)_(add|sub|mul)\([^()]*\)|replace\(["''][^"'']*["''], "[^"]*"\));$'
+  examples:
+    bad: ["fn f() { name.trim(); }", "fn f() { self.left.saturating_sub(1); }"]
+    good: ["fn f() { name.make_ascii_lowercase(); }", "fn f() { slot.replace(order); }"]
