@@ -33,7 +33,7 @@ def test_only_the_code_of_a_php_page_is_judged(repo, saved):
     ],
 )
 def test_rules_about_production_code_skip_rusts_inline_tests(repo, attribute, lines):
-    fault = "fn f() { name.trim(); }"
+    fault = "fn f() { self.name = self.name; }"
     code = f"{attribute}\n// why\n#[allow(unused)]\n{fault}\n{fault}\n"
     assert [f.line for f in findings_of(default_pack(), repo, {"src/lib.rs": code})] == lines
 
