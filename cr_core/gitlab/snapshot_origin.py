@@ -8,11 +8,11 @@ whose title has the package's id. No secret is involved, and no other package ev
 import re
 from collections.abc import Collection
 from enum import Enum, auto
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from cr_core.errors import GitLabError, UsageError
 from cr_core.gitlab.client import GitLab, project_route
+from cr_core.runtime.slow_property import slow_property
 
 MAINTAINER = 40
 
@@ -108,7 +108,7 @@ class Origins:
             for voucher in self._vouchers
         )
 
-    @cached_property
+    @slow_property
     def _vouchers(self) -> list[_Voucher]:
         try:
             snippets = list(self._gitlab.pages(f"{self._route}/snippets"))

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from cr_core.git.diff import FileDiff
+from cr_core.runtime.slow_property import slow_property
 from cr_job.context.resolve import Symbol
 from cr_job.context.search import ANY_NAME, grep
 from cr_job.context.source_file import SourceFile, SourceFiles
@@ -126,7 +127,7 @@ class Mappers:
         sources = self._read(self._paths.get(name.rpartition(".")[0], ()))
         return [one for source in sources for one in elements_of(source) if _is(one, name)]
 
-    @cached_property
+    @slow_property
     def _paths(self) -> dict[str, set[str]]:
         """By namespace, with a dot before a nested interface's name."""
         paths = defaultdict(set)

@@ -4,12 +4,13 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Protocol
 
 from cr_core.comments.markers import Withdrawal, marker_name, without_marker
 from cr_core.comments.thread import Note, Thread
 from cr_core.errors import Error
+from cr_core.runtime.slow_property import slow_property
 from cr_job.domain.change import Change
 from cr_job.domain.options import Options
 from cr_job.domain.question import Answer, Deliver, Question, Turn
@@ -59,7 +60,7 @@ class Conversation:
     def is_behind(self) -> bool:
         return self._has_failed or bool(self._unanswered or self.review_requests)
 
-    @cached_property
+    @slow_property
     def change(self) -> Change:
         return self._forge.change()
 
@@ -139,7 +140,7 @@ class Conversation:
         cause = str(error) or "time ran out"
         log.warning("a note is left for the next run to answer: %s", cause, exc_info=bug)
 
-    @cached_property
+    @slow_property
     def _say(self) -> Wording:
         return Wording(Team.of(self._forge.change_outline()).config.language)
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 from difflib import SequenceMatcher
-from functools import cached_property, partial
+from functools import partial
 
 from cr_core.comments.dismissal import authors_objection, find_dismissal
 from cr_core.comments.thread import Thread, User
+from cr_core.runtime.slow_property import slow_property
 from cr_job.domain.finding_identity import says_the_same
 from cr_job.domain.review import Finding, Review
 from cr_job.text.path_kinds import is_test
@@ -97,11 +98,11 @@ class _FaultHistory:
     def _head_at(self, time: datetime) -> str | None:
         return next((push.head_sha for push in self._pushes if push.time <= time), None)
 
-    @cached_property
+    @slow_property
     def _pushes(self) -> list[Push]:
         return self._forge.pushes()
 
-    @cached_property
+    @slow_property
     def findings(self) -> list[dict[str, list[Finding]]]:
         """Of this review, and of the one before: by thread id."""
         return [findings_by_thread(review, self._existing) for review in self._reviews]

@@ -5,13 +5,14 @@ import logging
 import time
 import uuid
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from cr_core.errors import ForgeError
 from cr_core.git.diff import FileDiff
 from cr_core.hashing import digest
 from cr_core.llm.usage import Usage
+from cr_core.runtime.slow_property import slow_property
 from cr_job.domain.change import Change
 from cr_job.domain.review import Finding, Review, Step
 from cr_job.domain.review_state import CarriedFinding, ReviewState, StateSoFar
@@ -123,7 +124,7 @@ class _SyncRun:
         self._started = time.monotonic()
         self._skipping = Skipping()
 
-    @cached_property
+    @slow_property
     def _inputs(self) -> str:
         # The three commits fix the diff, the code around it, and the team's rules and settings.
         version, policy = self._forge.version, self._forge.policy_revision()

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 from cr_core.comments.thread import Note, Thread, User
@@ -20,6 +20,7 @@ from cr_core.gitlab.discussions import (
     with_reactions,
 )
 from cr_core.policy.source import Policy, current_policy, layers_of
+from cr_core.runtime.slow_property import slow_property
 from cr_job.domain.change import Change
 from cr_job.forges.gitlab.change import ApiTree, trees_of, with_files
 from cr_job.forges.gitlab.diffs import latest_diffs
@@ -86,14 +87,14 @@ class MergeRequest:
     def policy_revision(self) -> str:
         return self._policy.revision if self._policy else ""
 
-    @cached_property
+    @slow_property
     def _policy(self) -> Policy | None:
         return current_policy(self._gitlab.settings, self._gitlab)
 
     def change_outline(self) -> Change:
         return self._outline
 
-    @cached_property
+    @slow_property
     def _outline(self) -> Change:
         version, shas = self.version, self._refs.values()
         trees = trees_of(self._gitlab, self._project, shas, self._checkout, self._may_fetch)
