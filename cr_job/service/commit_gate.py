@@ -19,20 +19,20 @@ class CommitGate:
     def __init__(self, settings: ServiceSettings) -> None:
         self._settings = settings
 
-    def hold(self, mr: MrId, head_sha: str) -> None:
-        self._set(mr, head_sha, "pending", "", None)
+    def hold(self, mr: MrId, subject: str) -> None:
+        self._set(mr, subject, "pending", "", None)
 
-    def conclude(self, mr: MrId, head_sha: str, review: Review) -> bool:
+    def conclude(self, mr: MrId, subject: str, review: Review) -> bool:
         """False if the status is wanted and could not be set."""
         state: State = "success" if review.exit_code == ExitCode.OK else "failed"
-        return self._set(mr, head_sha, state, outcome(review).headline, review.url)
+        return self._set(mr, subject, state, outcome(review).headline, review.url)
 
-    def _set(self, mr: MrId, head_sha: str, state: State, text: str, url: str | None) -> bool:
+    def _set(self, mr: MrId, subject: str, state: State, text: str, url: str | None) -> bool:
         if not self._settings.commit_status:
             return True
         try:
             gitlab = GitLab(self._settings, deadline=time.monotonic())
-            set_status(gitlab, *mr, head_sha, state, text, url)
+            set_status(gitlab, *mr, subject, state, text, url)
         except Error as error:
             metrics.failures.labels("commit-status").inc()
             log.warning("project %d, merge request %d: no commit status: %s", *mr, error)

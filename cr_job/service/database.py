@@ -27,8 +27,9 @@ merge_requests = sa.Table(
     # As GitLab described it when it was last queued; see records.Sighting.
     sa.Column("signature", sa.Text, nullable=False, server_default=""),
     sa.Column("updated_at", sa.Text, nullable=False, server_default=""),
-    # The last run that ended.
     sa.Column("head_sha", sa.Text, nullable=False, server_default=""),
+    # The last run that ended; see commit_status.subject_of.
+    sa.Column("subject", sa.Text, nullable=False, server_default=""),
     sa.Column("was_reviewed", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
     sa.Column("due_at", sa.Double, index=True),

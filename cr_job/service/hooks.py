@@ -25,6 +25,13 @@ class MrId(NamedTuple):
     iid: int
 
 
+class Commit(NamedTuple):
+    """A branch pipeline's event names no merge request. It stands for those with this head."""
+
+    project_id: int
+    sha: str
+
+
 class HookSecret:
     """GitLab's secret token, or its signing token."""
 
@@ -62,6 +69,7 @@ class _Record(BaseModel):
     id: Id | None = None
     iid: Id | None = None
     target_project_id: Id | None = None
+    sha: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None = None
 
 
 class _Payload(BaseModel):
@@ -75,7 +83,7 @@ class _Payload(BaseModel):
 _ANY_OBJECT = TypeAdapter(dict[str, Any])
 
 
-def merge_request_of(body: bytes, bot_id: int, with_pipelines: bool) -> MrId | None:
+def merge_request_of(body: bytes, bot_id: int, with_pipelines: bool) -> MrId | Commit | None:
     """None if the event asks for nothing. Raises ValueError for what is no event."""
     fields = _ANY_OBJECT.validate_python(from_json(body))
     kind = fields.get("object_kind")
@@ -86,6 +94,9 @@ def merge_request_of(body: bytes, bot_id: int, with_pipelines: bool) -> MrId | N
         return None
     mr = payload.object_attributes if kind == "merge_request" else payload.merge_request
     if not (mr and mr.iid):
+        pipeline, project = payload.object_attributes, payload.project
+        if kind == "pipeline" and pipeline and pipeline.sha and project and project.id:
+            return Commit(project.id, pipeline.sha)
         return None
     # A fork's pipeline is reported by the fork.
     project_id = mr.target_project_id or (payload.project and payload.project.id)

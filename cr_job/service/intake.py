@@ -2,7 +2,7 @@
 
 import asyncio
 
-from cr_job.service.hooks import MrId
+from cr_job.service.hooks import Commit, MrId
 from cr_job.service.queues import Queues, Task
 
 MOST_IN_ONE_TASK = 50
@@ -13,10 +13,10 @@ class Intake:
 
     def __init__(self, queues: Queues) -> None:
         self._queues = queues
-        self._waiting: list[tuple[MrId, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[MrId | Commit, asyncio.Future[None]]] = []
         self._writer: asyncio.Task[None] | None = None
 
-    async def store(self, mr: MrId) -> None:
+    async def store(self, mr: MrId | Commit) -> None:
         stored: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.append((mr, stored))
         if not self._writer or self._writer.done():

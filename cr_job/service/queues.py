@@ -16,6 +16,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions, W
 # DBOS runs a task only in the version that queued it. Raise this if tasks' arguments change.
 TASKS_VERSION = "1"
 READERS = 4
+LARGE_SHARE = 2 / 3  # of the workers; the rest stay free for questions and small merge requests
 KEPT = timedelta(hours=1)  # of a finished task, whose result a job may still be waiting for
 MOST_RESTARTS = 50
 FREED_SECONDS = 0.03  # DBOS frees a task's place once it has stored the result
@@ -26,6 +27,7 @@ class Task(StrEnum):
     READ = "read"  # merge requests that events named
     ASK = "ask"  # the same, for one whose result a CI job is waiting for
     RUN = "run"
+    LARGE = "large"  # a large merge request's turn to have a run
     FOLLOW_UP = "follow-up"
     SWEEP = "sweep"
     FEED = "feed"
@@ -37,6 +39,7 @@ _QUEUES = {
     Task.READ: "events",
     Task.ASK: "events",
     Task.RUN: "runs",
+    Task.LARGE: "large",
     Task.FOLLOW_UP: "unlimited",
     Task.SWEEP: "unlimited",
     Task.NIGHTLY: "unlimited",
@@ -80,6 +83,7 @@ class Queues:
         limits: dict[str, dict[str, Any]] = {
             "events": {"worker_concurrency": READERS},
             "runs": {"worker_concurrency": self._workers},
+            "large": {"worker_concurrency": max(1, int(self._workers * LARGE_SHARE))},
             "unlimited": {},
             "knowledge": {"global_concurrency": 1},
         }

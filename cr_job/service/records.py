@@ -1,5 +1,6 @@
 """What the service remembers of each merge request, to know when it needs another run."""
 
+import math
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -33,9 +34,10 @@ class Sighting(NamedTuple):
 class Record(NamedTuple):
     signature: str = ""
     updated_at: str = ""
-    head_sha: str = ""
+    subject: str = ""
     was_reviewed: bool = False
     failures: int = 0
+    due_at: float | None = None
 
     def is_behind(self, sighting: Sighting) -> bool:
         """A failed run edits its summary, which moves `updated_at`: that is no cause to retry."""
@@ -57,14 +59,22 @@ class Records:
         rows = self._select(*(_column[name] for name in Record._fields), where=_is(mr))
         return Record(*rows[0]) if rows else Record()
 
+    def with_head(self, project_id: int, sha: str) -> list[int]:
+        has_it = (_column.project_id == project_id) & (_column.head_sha == sha)
+        return [iid for (iid,) in self._select(_column.iid, where=has_it)]
+
     def save(self, mr: MrId, **values: object) -> None:
         with self._engine.begin() as connection:
             upsert(connection, merge_requests, **mr._asdict(), written_at=time.time(), **values)
 
-    def save_failure(self, mr: MrId, failures_before: int, **values: object) -> int | None:
+    def save_failure(self, mr: MrId, before: Record, **values: object) -> int | None:
         """The seconds until the next try, or None if only a new event will bring one."""
-        pause = RETRY_SECONDS[failures_before] if failures_before < len(RETRY_SECONDS) else None
-        self.save(mr, failures=failures_before + 1, due_at=pause and time.time() + pause, **values)
+        failures, left = before.failures, (before.due_at or 0) - time.time()
+        if failures and left > 0:  # an event brought this try, so it does not use up a retry
+            self.save(mr, **values)
+            return math.ceil(left)
+        pause = RETRY_SECONDS[failures] if failures < len(RETRY_SECONDS) else None
+        self.save(mr, failures=failures + 1, due_at=pause and time.time() + pause, **values)
         return pause
 
     def due(self) -> list[tuple[MrId, float]]:

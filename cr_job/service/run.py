@@ -98,6 +98,7 @@ class _Service:
                 Task.READ: runs.read,
                 Task.ASK: runs.ask,
                 Task.RUN: runs.run,
+                Task.LARGE: runs.run_large,
                 Task.FOLLOW_UP: runs.follow_up,
                 Task.SWEEP: Sweep(settings, self._engine, queues, records).run,
                 Task.FEED: upkeep.feed,

@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cr_core.errors import Error, ExitCode, GitLabError
@@ -17,9 +18,11 @@ from cr_job.app.ending import unfinished
 from cr_job.domain.options import Options
 from cr_job.domain.review import Review
 from cr_job.domain.steps import FETCH_STEP
+from cr_job.forges.gitlab.commit_status import is_about, subject_of
 from cr_job.service import metrics
 from cr_job.service.commit_gate import CommitGate
 from cr_job.service.hooks import MrId
+from cr_job.service.projects import project_path_of
 from cr_job.service.queues import Queues, Task, has_ended
 from cr_job.service.records import Record, Records, Sighting
 from cr_job.service.reviewer_process import ReviewerProcess
@@ -34,6 +37,7 @@ SECONDS_FOR_NEW_CODE = 60
 SECONDS_FOR_EACH_FILE = 10
 MOST_FILES_COUNTED = 60
 SECONDS_FOR_EACH_OF_ITS_PROJECT = 30
+MOST_FILES_OF_A_SMALL_ONE = 20
 _FIRST_PRIORITY_AT = 1_700_000_000  # priorities are 32-bit numbers
 POLL_SECONDS = 0.2
 BLOCKED_RECHECK_SECONDS = 300  # no event tells of a new pipeline or a reaction without hooks
@@ -56,88 +60,113 @@ class Runs:
         # Writers that compete for SQLite sleep in turn, which would hold up the storing of hooks.
         self._queueing = threading.Lock()
 
-    def read(self, mrs: Sequence[Sequence[int]]) -> None:
-        for mr in mrs:
-            self.ask(*mr)
+    def read(self, named: Sequence[tuple[int, int | str]]) -> None:
+        """Each is an MrId or a Commit."""
+        for project_id, name in named:
+            iids = self._records.with_head(project_id, name) if isinstance(name, str) else [name]
+            for iid in iids:
+                self.ask(project_id, iid)
 
-    def ask(self, project_id: int, iid: int) -> Result:
+    def ask(self, project_id: int, iid: int, has_its_turn: bool = False) -> Result:
         mr = MrId(project_id, iid)
         try:
-            return self._read_and_queue(mr)
+            return self._read_and_queue(mr, has_its_turn)
         except Error as error:
-            if not (isinstance(error, GitLabError) and error.status in (403, 404)):
-                metrics.failures.labels(Task.READ).inc()
-                self._records.save_failure(mr, self._records.get(mr).failures)
-            log.warning("project %d, merge request %d: %s", *mr, error)
-            return _not_reviewed(str(error))
+            return self._unread(mr, error)
 
     def follow_up(self, run_id: str, project_id: int, iid: int) -> Result:
-        while not has_ended(self._queues.status(run_id)):
-            time.sleep(POLL_SECONDS)
+        self._wait_for(run_id)
         return self.ask(project_id, iid)
 
-    def run(self, project_id: int, iid: int, project_path: str, head_sha: str) -> Result:
-        """`head_sha` is only what it was when the run was queued."""
-        if not self._settings.projects.allows(project_path):  # it was queued before a restart
-            return _not_reviewed(NOT_ALLOWED)
+    def run_large(self, project_id: int, iid: int) -> Result:
+        """Fewer of these tasks run at once than there are workers, and each lasts for its run."""
+        result = self.ask(project_id, iid, has_its_turn=True)
+        if "next" in result:
+            self._wait_for(result["next"])
+        return result
+
+    def run(self, project_id: int, iid: int) -> Result:
         mr, started = MrId(project_id, iid), time.monotonic()
-        try:
-            result = self._reviewer.review(mr, project_path)
+        try:  # while it waited, it may have changed, and its project may have moved
+            current = GitLab(self._settings).get(_route(mr))
         except Error as error:
-            language = self._settings.language
-            result = SyncResult(unfinished(Options(project_path), str(error), language))
+            return self._unread(mr, error)
+        if not self._settings.projects.allows(path := project_path_of(current)):
+            return _not_reviewed(NOT_ALLOWED)
+        try:
+            result = self._reviewer.review(mr, path)
+        except Error as error:
+            result = SyncResult(unfinished(Options(path), str(error), self._settings.language))
         review, seconds = result.review, time.monotonic() - started
-        head_sha = review.head_sha or head_sha
+        reviewed = current | {"sha": review.head_sha or current["sha"]}
+        subject = subject_of(reviewed, _was_skipped(review))
         if result.remembered:
-            self._upkeep.queue_feed(mr, project_path, review.review_id)
-        has_status = self._gate.conclude(mr, head_sha, review)
+            self._upkeep.queue_feed(mr, path, review.review_id)
+        has_status = self._gate.conclude(mr, subject, review)
         is_whole = review.status == "complete" and not _lacked_its_commits(review)
         is_done = has_status and is_whole and not result.unanswered
-        retry = self._remember(mr, head_sha, review, is_done)
+        retry = self._remember(mr, subject, review, is_done)
         _count(review, seconds)
-        log.info("%s!%d, %.1f s: %s%s", project_path, iid, seconds, _told(review), retry)
+        log.info("%s!%d, %.1f s: %s%s", path, iid, seconds, _told(review), retry)
         return _reported(review)
 
-    def _read_and_queue(self, mr: MrId) -> Result:
-        # With the deadline past, an outage is not waited out here: the record brings a retry.
-        gitlab = GitLab(self._settings, deadline=time.monotonic())
+    def _wait_for(self, task_id: str) -> None:
+        while not has_ended(self._queues.status(task_id)):
+            time.sleep(POLL_SECONDS)
+
+    def _impatient_gitlab(self) -> GitLab:
+        """With the deadline past, an outage is not waited out: the record brings a retry."""
+        return GitLab(self._settings, deadline=time.monotonic())
+
+    def _unread(self, mr: MrId, error: Error) -> Result:
+        if not (isinstance(error, GitLabError) and error.status in (403, 404)):
+            metrics.failures.labels(Task.READ).inc()
+            self._records.save_failure(mr, self._records.get(mr))
+        log.warning("project %d, merge request %d: %s", *mr, error)
+        return _not_reviewed(str(error))
+
+    def _read_and_queue(self, mr: MrId, has_its_turn: bool) -> Result:
+        gitlab = self._impatient_gitlab()
         project = gitlab.get(project_route(mr.project_id))
         path = project["path_with_namespace"]
         if not self._settings.projects.allows(path):
             return _not_reviewed(NOT_ALLOWED)
-        current = gitlab.get(f"{project_route(mr.project_id)}/merge_requests/{mr.iid}")
+        current = gitlab.get(_route(mr))
         sighting = Sighting.of(current)
         if current["state"] == "merged":
             self._upkeep.queue_feed(mr, path, " ".join(sighting))
         is_open = current["state"] == "opened" and not project.get("archived")
-        record, head_sha = self._records.get(mr), current["sha"] or ""
-        if is_open and record.head_sha != head_sha:
-            self._gate.hold(mr, head_sha)
+        record = self._records.get(mr)
+        if is_open and not is_about(record.subject, current):
+            self._gate.hold(mr, subject_of(current))
         with self._queueing:
             if is_open:
-                result: Result = {"next": self._queue_run(mr, path, current, record)}
+                result: Result = {"next": self._queue_run(mr, current, record, has_its_turn)}
             elif project.get("archived"):
                 result = _not_reviewed("the project is archived")
             else:
                 result = _not_reviewed(f"the merge request is {current['state']}")
-            self._records.save(mr, **sighting._asdict())
+            self._records.save(mr, head_sha=current["sha"] or "", **sighting._asdict())
         return result
 
-    def _queue_run(self, mr: MrId, path: str, current: Mapping[str, Any], record: Record) -> str:
+    def _queue_run(
+        self, mr: MrId, current: Mapping[str, Any], record: Record, has_its_turn: bool
+    ) -> str:
         """The id of a task that will read the merge request later than now."""
-        head_sha = current["sha"] or ""
-        project_prefix, delay = f"run/{mr.project_id}/", 0
-        if record.head_sha != head_sha or not record.was_reviewed:  # else, a question or dismissal
-            files = int(str(current.get("changes_count") or 0).rstrip("+"))
+        files = int(str(current.get("changes_count") or 0).rstrip("+"))
+        # If not, this is for a question or a dismissal.
+        has_new_code = not (record.was_reviewed and is_about(record.subject, current))
+        is_large = has_new_code and files > MOST_FILES_OF_A_SMALL_ONE
+        task = Task.LARGE if is_large and not has_its_turn else Task.RUN
+        project_prefix, delay = f"{task}/{mr.project_id}/", 0
+        if has_new_code:
             others = self._queues.count_unfinished(project_prefix).total()
             delay = SECONDS_FOR_NEW_CODE + SECONDS_FOR_EACH_FILE * min(files, MOST_FILES_COUNTED)
             delay += SECONDS_FOR_EACH_OF_ITS_PROJECT * others
         new_id = project_prefix + uuid.uuid4().hex
         run_id = self._queues.add(
-            Task.RUN,
+            task,
             *mr,
-            path,
-            head_sha,
             workflow_id=new_id,
             deduplication_id=f"{mr.project_id}/{mr.iid}",
             priority=int(time.time()) - _FIRST_PRIORITY_AT + delay,
@@ -147,18 +176,26 @@ class Runs:
         # That run has read the merge request already. All events during it share one follow-up.
         return self._queues.add(Task.FOLLOW_UP, run_id, *mr, workflow_id=f"after/{run_id}")
 
-    def _remember(self, mr: MrId, head_sha: str, review: Review, is_done: bool) -> str:
+    def _remember(self, mr: MrId, subject: str, review: Review, is_done: bool) -> str:
         """Sets when to come back, and says so for the log."""
         record = self._records.get(mr)
-        values = {"head_sha": head_sha, "was_reviewed": is_done and not _was_skipped(review)}
-        if is_done:
-            is_blocked = self._settings.commit_status and review.exit_code != ExitCode.OK
-            due_at = time.time() + BLOCKED_RECHECK_SECONDS if is_blocked else None
-            self._records.save(mr, failures=0, due_at=due_at, **values)
-            return ""
-        failures = record.failures if record.head_sha == head_sha else 0
-        pause = self._records.save_failure(mr, failures, **values)
-        return f"; trying again in {pause} s" if pause else "; giving up until its next event"
+        is_repeat = record.subject == subject
+        values = {"subject": subject, "was_reviewed": is_done and not _was_skipped(review)}
+        if not is_done:
+            pause = self._records.save_failure(mr, record if is_repeat else Record(), **values)
+            return f"; trying again in {pause} s" if pause else "; giving up until its next event"
+        if is_repeat and record.was_reviewed:
+            # Or the sweep would take this run's edit of the summary for news, and so on for ever.
+            with suppress(Error):
+                values["updated_at"] = self._impatient_gitlab().get(_route(mr))["updated_at"]
+        is_blocked = self._settings.commit_status and review.exit_code != ExitCode.OK
+        due_at = time.time() + BLOCKED_RECHECK_SECONDS if is_blocked else None
+        self._records.save(mr, failures=0, due_at=due_at, **values)
+        return ""
+
+
+def _route(mr: MrId) -> str:
+    return f"{project_route(mr.project_id)}/merge_requests/{mr.iid}"
 
 
 def _reported(review: Review) -> Result:

@@ -11,7 +11,7 @@ from cr_core.gitlab.client import GitLab
 from cr_job.service import metrics
 from cr_job.service.database import sweeps, upsert
 from cr_job.service.hooks import MrId
-from cr_job.service.projects import merge_requests_under
+from cr_job.service.projects import merge_requests_under, project_path_of
 from cr_job.service.queues import Queues, Task
 from cr_job.service.records import Records, Sighting
 from cr_job.service.settings import ServiceSettings
@@ -57,12 +57,12 @@ class Sweep:
         wanted = {
             MrId(one["project_id"], one["iid"]): Sighting.of(one)
             for one in listed
-            if one["state"] in states
-            and self._settings.projects.allows(one["references"]["full"].rpartition("!")[0])
+            if one["state"] in states and self._settings.projects.allows(project_path_of(one))
         }
         behind = [mr for mr, now in wanted.items() if self._records.get(mr).is_behind(now)]
         for start in range(0, len(behind), BATCH):
             self._queues.add(Task.READ, behind[start : start + BATCH])
-        if listed:
+        if listed:  # an imported one may be dated in the future
+            newest = min(datetime.fromisoformat(listed[0]["updated_at"]), datetime.now(UTC))
             with self._engine.begin() as connection:
-                upsert(connection, sweeps, root=key, newest_update=listed[0]["updated_at"])
+                upsert(connection, sweeps, root=key, newest_update=newest.isoformat())

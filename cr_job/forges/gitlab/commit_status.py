@@ -1,14 +1,15 @@
 """The review's verdict as a commit status, which "Pipelines must succeed" turns into a gate."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
 from cr_core.errors import GitLabError, Setback, UsageError
 from cr_core.gitlab.client import GitLab, project_route
+from cr_core.hashing import digest
 
 State = Literal["pending", "running", "success", "failed", "canceled"]
 
-NAME = "cr-job/review"  # no CI job of the pipeline may have it
 MAX_CHARACTERS = 255  # of a description or a URL
 ROLE_HELP = (
     "a commit status needs the Developer role in the project that runs the pipeline, "
@@ -16,29 +17,40 @@ ROLE_HELP = (
 )
 
 
+def subject_of(mr: Mapping[str, Any], is_skipped: bool = False) -> str:
+    """What a verdict is about. The target branch decides both the diff and the gate."""
+    marks = (mr.get("draft"), mr.get("labels")) if is_skipped else ()
+    return digest(mr["sha"], mr["target_branch"], *marks)
+
+
+def is_about(subject: str, mr: Mapping[str, Any]) -> bool:
+    return subject in (subject_of(mr), subject_of(mr, is_skipped=True))
+
+
 def set_status(
     gitlab: GitLab,
     project_id: int,
     iid: int,
-    head_sha: str,
+    subject: str,
     state: State,
     description: str,
     url: str | None,
 ) -> bool:
     """Safe to repeat; repeat it when the merge request gets a new pipeline.
 
-    False if the merge request has a newer head, which this verdict is not about. Raises UsageError
-    if the token's role is too low.
+    False if the verdict is not about the merge request as it is now. Raises UsageError if the
+    token's role is too low.
     """
     mr = gitlab.get(f"{project_route(project_id)}/merge_requests/{iid}")
-    if mr["sha"] != head_sha:
+    if not (mr["sha"] and is_about(subject, mr)):
         return False
-    fields: dict[str, Any] = {"name": NAME, "description": description[:MAX_CHARACTERS]}
+    name = f"cr-job/review !{iid}"  # merge requests of one branch share its pipeline
+    fields: dict[str, Any] = {"name": name, "description": description[:MAX_CHARACTERS]}
     if pipeline := _head_pipeline(gitlab, mr):
         project, sha = pipeline["project_id"], pipeline["sha"]
         fields |= {"ref": pipeline["ref"], "pipeline_id": pipeline["id"]}
     else:  # GitLab makes a pipeline of the status alone, which counts only on the source branch
-        project, sha = mr["source_project_id"] or project_id, head_sha
+        project, sha = mr["source_project_id"] or project_id, mr["sha"]
         fields["ref"] = mr["source_branch"]
     if url and len(url) <= MAX_CHARACTERS:
         fields["target_url"] = url
@@ -46,7 +58,7 @@ def set_status(
     def post_unless_set() -> None:
         """Each post fires a pipeline hook, which brings the service here again."""
         route = f"{project_route(project)}/repository/commits/{sha}/statuses"
-        statuses = gitlab.pages(route, name=NAME, ref=fields["ref"])
+        statuses = gitlab.pages(route, name=name, ref=fields["ref"])
         own = (status for status in statuses if not pipeline or _is_in(status, pipeline))
         last = max(own, key=lambda status: status["id"], default=None)
         if last and (last["status"], last["description"] or "") == (state, fields["description"]):

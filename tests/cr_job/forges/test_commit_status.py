@@ -5,7 +5,7 @@ import pytest
 from cr_core.errors import UsageError
 from cr_core.gitlab.client import GitLab
 from cr_core.settings import Settings
-from cr_job.forges.gitlab.commit_status import set_status
+from cr_job.forges.gitlab.commit_status import set_status, subject_of
 from tests.servers.gitlab import CURRENT, DEVELOPER, OLDEST, REPORTER
 from tests.servers.gitlab_pipelines import add_pipeline
 
@@ -23,7 +23,8 @@ def post(gitlab):
     client = GitLab(Settings(gitlab_url=gitlab.url, gitlab_token=gitlab.token))
 
     def post(mr, state, text="Reviewed", head=None):
-        return set_status(client, mr.project.id, mr.iid, head or mr.head, state, text, mr.url)
+        subject = subject_of(mr.payload() | {"sha": head or mr.head})
+        return set_status(client, mr.project.id, mr.iid, subject, state, text, mr.url)
 
     return post
 

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 import pytest
 
 from cr_job.service.hooks import HookSecret
+from cr_job.service.records import RETRY_SECONDS
 from tests.servers.gitlab import DEVELOPER
 from tests.servers.gitlab_git import GIT
 from tests.servers.loopback import ALWAYS
@@ -121,6 +122,50 @@ def test_small_changes_go_first_and_a_waiting_one_is_reviewed_at_its_newest_push
     assert "second = 2" in first.prompt and "large0.py" in second.files
 
 
+@pytest.mark.parametrize("request_", ["GET /{path}.git/", "GET .*/{id}/.*/diffs$"])
+def test_one_projects_hanging_request_holds_up_no_other(site, request_):
+    slow, other = site.project(), site.project()
+    with gitlab_held(site, request_.format(path=slow.path, id=slow.id)) as arrived:
+        slow.open_mr(SOUND)
+        assert arrived.wait(60)
+        mr = other.open_mr(FAULTY)
+        site.service.wait_for(lambda: is_reviewed(mr))
+        # Its first request is still unanswered, and it has not yet given up on it.
+        [held] = site.gitlab.sent(request_.format(path=slow.path, id=slow.id))
+        assert held.status is None and not slow.mrs[0].notes
+
+
+def test_large_changes_leave_a_worker_for_small_ones(site):
+    service, released, busy = site.service, threading.Event(), site.project()
+    reading = f"GET .*/{busy.id}/.*/diffs$"
+    site.gitlab.inject(lambda _: released.wait(60), reading, times=3)
+    large = [busy.open_mr({f"large{n}.py": f"size = {n}\n" for n in range(21)}) for _ in range(3)]
+    service.wait_for(lambda: len(site.gitlab.sent(reading)) >= 2)
+    small = site.project().open_mr(FAULTY)
+    try:
+        service.wait_for(lambda: is_reviewed(small), seconds=30)
+    finally:
+        released.set()
+    assert ask(site, large[2], job_token(large[2])).json()["exit_code"] == 0
+    site.settle()
+    assert all(map(is_reviewed, large))
+
+
+def test_a_project_that_leaves_cr_projects_while_its_run_waits_is_not_reviewed(site):
+    service, released, busy = site.service, threading.Event(), site.project()
+    reading = f"GET .*/{busy.id}/.*/diffs$"
+    site.gitlab.inject(lambda _: released.wait(60), reading, times=3)
+    for _ in range(3):
+        busy.open_mr(SOUND)
+    service.wait_for(lambda: len(site.gitlab.sent(reading)) == 3)
+    mr = site.project().open_mr(FAULTY)
+    service.wait_for(lambda: service.metric("cr_unfinished_tasks", task="run") == 4)
+    mr.project.rename("other/transferred")
+    released.set()
+    site.settle()
+    assert not mr.notes
+
+
 def test_all_reviews_together_keep_to_the_limit_on_model_requests(site):
     site.model.delay = 0.3
     mrs = [site.project().open_mr(FAULTY) for _ in range(3)]
@@ -135,6 +180,16 @@ def test_a_failed_review_is_tried_again_with_no_event(site):
     assert not is_reviewed(mr)
     site.model.respond = site.model.review
     site.service.wait_for(lambda: is_reviewed(mr))
+
+
+def test_events_during_an_outage_do_not_use_up_the_retries(site):
+    site.model.respond = lambda chat: "not JSON"
+    mr = site.project().open_mr(FAULTY)
+    for number in range(len(RETRY_SECONDS) + 1):
+        mr.update(title=f"Try {number}")
+        site.settle()
+    mr.close()
+    assert "giving up" not in site.service.log
 
 
 def test_a_review_with_no_mirror_says_so_and_is_made_again_once_git_works(site):

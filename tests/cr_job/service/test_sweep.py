@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from tests.servers import gitlab_mr
 from tests.servers.gitlab import DEVELOPER
 from tests.service import SECRET, is_reviewed, summaries
 
@@ -54,6 +55,29 @@ def test_the_status_is_pending_meanwhile_and_failed_if_the_review_is_incomplete(
     assert seen[0] == "pending"
     site.model.respond = site.model.review
     site.service.wait_for(lambda: status(mr) == "success")
+
+
+def test_a_run_that_edits_its_summary_each_time_does_not_start_the_next(site, monkeypatch):
+    """The author's own skip label does not count, and with it no stored review is reused."""
+    monkeypatch.setattr(gitlab_mr, "TOUCH_SECONDS", 0)  # as the sweep's minute is shortened
+    project = gated_project(site)
+    project.repo.commit({".review/config.yml": "fail_on: high\nskip_label: skip\n"})
+    mr = project.open_mr(SOUND, labels=["skip"])
+    site.service.wait_for(lambda: is_reviewed(mr))
+    after_sweeps(site, 4)
+    before = site.service.metric("cr_runs_total")
+    after_sweeps(site, 4)
+    assert site.service.metric("cr_runs_total") == before
+
+
+def test_a_date_in_the_future_does_not_blind_the_sweep(site):
+    imported = gated_project(site).open_mr(SOUND)
+    imported.updated_at = "2099-01-01T00:00:00.000Z"
+    after_sweeps(site)
+    mr = gated_project(site).open_mr(SOUND)
+    after_sweeps(site)
+    imported.close()
+    assert is_reviewed(mr)
 
 
 def test_with_no_secret_set_no_hook_is_taken(site):
