@@ -32,21 +32,29 @@ def _gravity(finding: Finding) -> tuple[object, ...]:
 def rank(
     inputs: ReviewInputs, findings: Sequence[Finding]
 ) -> tuple[list[Finding], list[Suppressed]]:
-    """Of findings on one fault, a rule's stands for a model's; then the graver, or the earlier."""
+    """Of findings on one fault, the graver stands; then a rule's, then the earlier."""
     by_file: dict[str, list[Finding]] = defaultdict(list)
     duplicates = []
     for finding in sorted(findings, key=lambda one: (one.detector == "model", _gravity(one))):
         kept = by_file[finding.file]
         others = kept if finding.detector == "model" else []
         if twin := next((other for other in others if is_duplicate(finding, other)), None):
-            who = f"rule {twin.rule_id}" if twin.rule_id else "another finding"
-            reason = f"{who} reports a fault on this line"
-            duplicates.append(Suppressed.of(finding, reason, is_duplicate=True))
+            duplicates.append(_behind(twin, finding))
             if twin.detector == "model":
                 models = sorted({*twin.models, *finding.models})
                 kept[kept.index(twin)] = twin.model_copy(update={"models": models})
         else:
             kept.append(finding)
+    # A team's own rule, and a locked one, always speak for themselves.
+    may_wait = {
+        one.id for one in inputs.rules.rules if one.pack and not inputs.rules.lock_on(one.id)
+    }
+    for kept in by_file.values():
+        of_models = [one for one in kept if one.detector == "model"]
+        for finding in [one for one in kept if one.detector == "rule" and one.rule_id in may_wait]:
+            if twin := next((other for other in of_models if is_duplicate(finding, other)), None):
+                kept.remove(finding)
+                duplicates.append(_behind(twin, finding))
     transcoded = {file.path for file in inputs.change.files if file.is_transcoded}
     finished = (
         _with_links(inputs, finding)
@@ -56,6 +64,11 @@ def rank(
         )
     )
     return sorted(finished, key=importance), duplicates
+
+
+def _behind(twin: Finding, finding: Finding) -> Suppressed:
+    who = f"rule {twin.rule_id}" if twin.rule_id else "another finding"
+    return Suppressed.of(finding, f"{who} reports a fault on this line", is_duplicate=True)
 
 
 def _for_branch(inputs: ReviewInputs, finding: Finding) -> Finding:
