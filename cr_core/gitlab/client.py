@@ -115,6 +115,10 @@ class GitLab:
         self.patience = Patience("GitLab", self.url, deadline or self._job_end)
         self._roles: dict[tuple[str, int], int] = {}
 
+    def close(self) -> None:
+        """Ends its idle connections, which would otherwise wait for the garbage collector."""
+        self._api.session.close()
+
     def get(self, route: str, **query: Any) -> Any:
         return _json(self.request("GET", route, query=query))
 

@@ -126,6 +126,8 @@ class WarmReviewer:
             read_own = partial(forge.file_at, forge.version.target_sha) if forge else None
             review = unfinished(options, cause, failure_language(settings, project_path, read_own))
             result = publish_failure(forge, review) if forge else SyncResult(review)
+        finally:
+            gitlab.close()
         if result.has_news:
             result = result._replace(review=with_chat_told(result.review, settings))
         return result

@@ -238,6 +238,14 @@ def test_a_crash_of_the_review_process_costs_only_time(site):
     assert len(mr.threads) == 1
 
 
+def test_a_run_leaves_no_connection_to_gitlab_open(site):
+    mr = site.project().open_mr(FAULTY)
+    site.settle()
+    requests = site.gitlab.sent(f"/projects/{mr.project.id}/.*/discussions$")
+    site.service.wait_for(lambda: all(one.connection.fileno() < 0 for one in requests), seconds=10)
+    assert requests
+
+
 def test_a_job_gets_the_exit_code_and_the_report_and_its_retry_sees_a_dismissal(site):
     project = site.project(GATED, hooked=False)
     mr = project.open_mr(FAULTY)
