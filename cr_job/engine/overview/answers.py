@@ -1,9 +1,10 @@
 """The model's answers about what a change does. Any part of one may be empty."""
 
 import re
+from functools import cache
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, create_model
 
 from cr_core.secrets import redact
 from cr_job.text.markdown import one_line
@@ -44,10 +45,17 @@ class FileDescription(BaseModel):
 
 
 class Description(BaseModel):
-    files: list[FileDescription] = Field(
-        [], json_schema_extra={"minItems": 1, "maxItems": MOST_FILES}
-    )
+    files: list[FileDescription] = []
     summary: Paragraph = ""
+
+
+@cache
+def description_of(count: int) -> type[Description]:
+    """With room for just so many files: a small model goes on to invent more."""
+    files: list[FileDescription] = Field(
+        [], json_schema_extra={"minItems": count, "maxItems": count}
+    )
+    return create_model("Description", __base__=Description, files=(list[FileDescription], files))
 
 
 class AreaDescription(BaseModel):

@@ -22,7 +22,7 @@ from cr_job.engine.model.pack import pack
 from cr_job.engine.model.prompt_inputs import PromptInputs
 from cr_job.engine.model.prompts import Prompts
 from cr_job.engine.model.served_models import ServedModels
-from cr_job.engine.overview.answers import MOST_FILES, Description, FileDescription
+from cr_job.engine.overview.answers import MOST_FILES, FileDescription, description_of
 from cr_job.engine.overview.areas import WALKTHROUGH_FILES
 from cr_job.engine.overview.issues import Request, hash_of, read_requests
 from cr_job.engine.overview.merge import merged
@@ -179,7 +179,7 @@ class Describer:
         is_whole = is_simple and len({keyed.key for keyed in shown.unit.hunks}) == len(self._hunks)
         names, requests = short_paths(keys_of), [request.text for request in self._requests]
         prompt = self._prompts.describe(shown, list(names.values()), requests, is_whole)
-        answer = await self._models.ask_in_passing(prompt, Description)
+        answer = await self._models.ask_in_passing(prompt, description_of(len(names)))
         self._summaries.append(answer.summary if is_whole else "")
         by_number = {one.n: one for one in answer.files}
         for number, keys in enumerate(keys_of.values(), 1):

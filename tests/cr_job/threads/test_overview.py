@@ -95,6 +95,8 @@ def test_a_large_change_gets_a_folded_walkthrough(project, model, job):
 def test_many_small_files_in_one_prompt_are_described_a_few_at_a_time(project, model, job):
     review = job(project.open_mr({f"src/m{n}.py": f"limit_{n} = {n}\n" for n in range(150)}))
     assert (len(model.asked("Findings")), len(model.asked("Description"))) == (1, 8)
+    schemas = [chat.body["response_format"]["json_schema"] for chat in model.asked("Description")]
+    assert [one["schema"]["properties"]["files"]["maxItems"] for one in schemas] == [20] * 7 + [10]
     texts = [file.text for area in review.overview.areas for file in area.files]
     assert sorted(texts) == sorted(f"Adds limit_{n} = {n}" for n in range(150))
 
