@@ -24,7 +24,7 @@ MOST_PATHS_NAMED = 6
 MOST_FILES_OF_A_SECRET = 20  # a text that more files hold is a common one
 FEW_USES = 2  # up to so many are shown with their whole function
 LINES_AROUND_USE = 2
-SHORTEST_SEARCH = 3  # characters, unless a path narrows it
+SHORTEST_SEARCH = 3  # bytes, since most Chinese words have two characters; a path lifts the limit
 
 
 class LookUp(NamedTuple):
@@ -69,7 +69,7 @@ class LookUps:
         text, part = _text_of(need), _part_of(need)
         if not text or text == part or part.endswith(f"/{text}"):
             return self._gather_file(part, out) or f"No file's path holds this{self._caveat()}."
-        if len(text) < SHORTEST_SEARCH and not part:
+        if len(text.encode(errors="replace")) < SHORTEST_SEARCH and not part:
             return "Too short to search for without a path."
         tries = [(text, part, ""), (text, "", "Not under that path. ")]
         words = WORD.findall(text)

@@ -9,6 +9,7 @@ FAR = {
     "far/limits.py": f"PAGE_LIMIT = 50\nDEPLOY_TOKEN = '{TOKEN}'\n\n\n"
     "def clamp_size(n):\n    return min(n, 99)\n",
     "far/en.json": '{\n  "cart.empty": "Nothing here"\n}\n',
+    "far/mail.py": "def notify(order):\n    send(order, '退款邮件')\n",
     "far/.env": "DATABASE_NOTE=only-in-the-env-file\n",
     "far/private/notes.py": "EXCLUDED_NAME = 'not for the model'\n",
     "far/private/package-lock.json": '{"left-pad": "2.0.0"}\n',
@@ -50,6 +51,8 @@ def results(chat):
         (("", "far/en.json"), "Nothing here"),
         ("far/en.json", "Nothing here"),
         ("no_such_name", "Not found"),
+        ("邮件", "send(order, '退款邮件')"),
+        ("nd", "Too short"),
         ("--output=x", "Not found"),
         (("left-pad", "package-lock"), "Matches not shown: package-lock.json (1)."),
     ],
