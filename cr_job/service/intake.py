@@ -6,6 +6,7 @@ from cr_job.service.hooks import Commit, MrId
 from cr_job.service.queues import Queues, Task
 
 MOST_IN_ONE_TASK = 50
+STORE_SECONDS = 8  # GitLab waits ten
 
 
 class Intake:
@@ -17,17 +18,20 @@ class Intake:
         self._writer: asyncio.Task[None] | None = None
 
     async def store(self, mr: MrId | Commit) -> None:
+        """Raises TimeoutError, or the database's error."""
         stored: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.append((mr, stored))
         if not self._writer or self._writer.done():
             self._writer = asyncio.create_task(self._write_all())
-        await stored
+        await asyncio.wait_for(stored, STORE_SECONDS)
 
     async def _write_all(self) -> None:
         while batch := self._waiting[:MOST_IN_ONE_TASK]:
             del self._waiting[:MOST_IN_ONE_TASK]
             mrs = list(dict.fromkeys(mr for mr, _ in batch))
-            write = asyncio.to_thread(self._queues.add, Task.READ, mrs)
+            # DBOS retries for ever, with pauses of up to a minute. Later events must not wait.
+            adding = asyncio.to_thread(self._queues.add, Task.READ, mrs)
+            write = asyncio.wait_for(adding, STORE_SECONDS)
             [outcome] = await asyncio.gather(write, return_exceptions=True)
             for _, stored in batch:
                 if stored.cancelled():

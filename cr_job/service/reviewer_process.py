@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 MOST_GROWTH_BYTES = 600 * 2**20
 DRAIN_SECONDS = 60.0  # for running reviews to end before a fresh start; new ones wait meanwhile
-NICENESS = 10  # when the cores are busy, hooks are still answered first
+NICENESS = 5  # when the cores are busy, hooks are still answered first
 _GONE = (EOFError, OSError)
 _Result = TypeVar("_Result")
 

@@ -24,7 +24,7 @@ from cr_job.service.runs import Runs
 from cr_job.service.settings import ServiceSettings
 from cr_job.service.sweep import Sweep
 from cr_job.service.upkeep import Upkeep
-from cr_job.service.web import Web
+from cr_job.service.web import DATABASE_DOWN, Web
 
 log = logging.getLogger(__name__)
 
@@ -121,9 +121,9 @@ class _Service:
         self._replica.leave()
 
     def trouble(self) -> str:
-        if not self._reviewer.has_loaded.is_set():
-            return "starting"
-        return "" if self._replica.is_in_touch else "the queue's database does not answer"
+        if not self._replica.is_in_touch:
+            return DATABASE_DOWN
+        return "" if self._reviewer.has_loaded.is_set() else "starting"
 
     def _stop_reviews_if_cut_off(self) -> None:
         if not self._replica.is_in_touch:

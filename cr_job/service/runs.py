@@ -101,7 +101,7 @@ class Runs:
         reviewed = current | {"sha": review.head_sha or current["sha"]}
         subject = subject_of(reviewed, _was_skipped(review))
         if result.remembered:
-            self._upkeep.queue_feed(mr, path, review.review_id)
+            self._upkeep.queue_feed(mr, path, result.remembered)
         has_status = self._gate.conclude(mr, subject, review)
         is_whole = review.status == "complete" and not _lacked_its_commits(review)
         is_done = has_status and is_whole and not result.unanswered

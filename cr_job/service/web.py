@@ -27,10 +27,10 @@ from cr_job.service.settings import ServiceSettings
 
 log = logging.getLogger(__name__)
 
+DATABASE_DOWN = "the queue's database does not answer"
 MAX_HOOK_BYTES = 25 * 2**20  # the most that GitLab sends
 MAX_ASK_BYTES = 4096
 BODY_SECONDS = 10  # GitLab's own timeout
-STORE_SECONDS = 8
 WAIT_SECONDS = 25  # below a proxy's usual timeouts
 FIRST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.05, 1.0
 
@@ -89,8 +89,10 @@ class Web:
             raise HTTPException(400, f"this is not one of GitLab's events: {cause}") from None
         if not mr:
             return "ignored"
+        if self._trouble() == DATABASE_DOWN:  # each try would hold a thread until it is back
+            raise HTTPException(503, DATABASE_DOWN)
         try:
-            await asyncio.wait_for(self._intake.store(mr), STORE_SECONDS)
+            await self._intake.store(mr)
         except (TimeoutError, sa.exc.SQLAlchemyError) as error:
             log.warning("an event could not be stored: %r", error)
             raise HTTPException(503, "the event could not be stored") from None

@@ -158,9 +158,10 @@ PHRASES = {
         "如果总是超时，请拆分此变更。",
     ),
     "next.fault": (
-        "If it fails again, show the cause given here to whoever runs the reviewer; "
-        "`cr-job doctor` checks the set-up.",
-        "如果仍然失败，请把此处给出的原因告知评审工具的管理员；`cr-job doctor` 可以检查配置。",
+        "If it fails again and the cause is in `.review/`, fix that file on the target branch. "
+        "Otherwise show the cause to whoever runs the reviewer; `cr-job doctor` checks the set-up.",
+        "如果仍然失败，且原因在 `.review/` 中，请在目标分支上修正该文件；"
+        "否则请把原因告知评审工具的管理员，`cr-job doctor` 可以检查配置。",
     ),
     "report": ("Full report", "完整报告"),
     "job_log": ("Job log", "作业日志"),

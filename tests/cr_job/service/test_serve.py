@@ -114,6 +114,7 @@ def test_small_changes_go_first_and_a_waiting_one_is_reviewed_at_its_newest_push
     mr = small.open_mr({"small.py": "first = 1\n"})
     mr.push({"small.py": "second = 2\n"})
     site.gitlab.hooks.flush()
+    service.wait_for(lambda: service.metric("cr_unfinished_tasks", task="run") == 5)
     service.wait_for(lambda: service.metric("cr_unfinished_tasks") == 5)
     turns.release()
     service.wait_for(lambda: is_reviewed(large.mrs[0]))
