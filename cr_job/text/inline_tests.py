@@ -4,7 +4,9 @@ from functools import lru_cache
 
 from cr_job.text.syntax import MAX_SOURCE_CHARS, parse
 
-_TEST_ATTRIBUTE = r"^#!?\[(cfg\((all\()?test[,)]|(\w+::)*(test|rstest|bench)[(\]])"
+_TEST_ATTRIBUTE = (
+    r"^#!?\[(cfg\((all\(([^()]*,)?)?\s*test[,)]|(\w+::)*(test|test_case|rstest|bench)[(\]])"
+)
 _BEFORE_AN_ITEM = ("attribute_item", "line_comment", "block_comment")
 
 

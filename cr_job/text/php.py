@@ -2,13 +2,14 @@
 
 import re
 
-_OPENING = r"<\?(?:(?i:php)\b|=|(?=\s))"
+_OPENING = r"<\?(?:(?i:php)\b|=|(?=[\s$}]|echo|print|if|else|end|for|while|include|require))"
+_XML_DECLARATION = re.compile(r"\A<\?(?=xml)|(?<=\A\ufeff)<\?(?=xml)")
 _FIRST_TAG = re.compile(rf"{_OPENING}|\?>")
 # Strings and block comments are matched only to pass over any `?>` in them.
 _PART = re.compile(
-    r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|/\*.*?(?:\*/|\Z)"""
-    r"""|<<< ?["']?(?P<end>\w+)["']?\n.*?(?:^[ \t]*+(?P=end)\b|\Z)"""
-    r"|(?://|#(?!\[))(?![^\n]*\?>)[^\n]*"
+    r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|`[^`]*+`|/\*.*?(?:\*/|\Z)"""
+    r"""|<<<[ \t]*+["']?(?P<end>\w+)["']?\r?\n.*?(?:^[ \t]*+(?P=end)\b|\Z)"""
+    r"|(?://|#(?!\[))(?![^\n]*?\?>)[^\n]*"
     rf"|(?P<markup>(?:(?://|#(?!\[))[^\n]*?)?\?>.*?(?:{_OPENING}|\Z))",
     re.DOTALL | re.MULTILINE,
 )
@@ -18,6 +19,7 @@ _ECHO_LABEL = "_: "
 
 def without_markup(source: str) -> str:
     """With the HTML and its tags blanked, so that no character moves. `source` may be a hunk."""
+    source = _XML_DECLARATION.sub("?>", source)  # markup starts here
     first = _FIRST_TAG.search(source)
     if not first or first[0] == "?>":
         return _PART.sub(_as_code, source)

@@ -1,6 +1,7 @@
 import pytest
 
 from cr_job.text.path_kinds import is_test
+from cr_job.text.php import without_markup
 from tests.cr_job.rules.changes import default_pack, findings_of
 
 PAGE = """<!-- It's 订单: eval($_POST["c"]); -->
@@ -23,11 +24,29 @@ def test_only_the_code_of_a_php_page_is_judged(repo, saved):
 
 
 @pytest.mark.parametrize(
+    ("page", "code"),
+    [
+        ('\ufeff<?xml version="1.0"?>\n<a><?php f() ?></a>', "\ufeff; f() ;"),
+        ("<?if($a):?>it's<?endif?>", "if($a):; endif;"),
+        ("<?php `it's`; ?><p>", "`it's`; ;"),
+        ("<?php <<<X\r\nit's ?>\r\nX; ?><p>", "<<<X it's ?> X; ;"),
+        ("<?php <<<\t结束\n?>\n结束; ?>订单", "<<< 结束 ?> 结束; ;"),
+    ],
+)
+def test_markup_is_told_from_code_and_no_character_moves(page, code):
+    assert " ".join(without_markup(page).split()) == code
+    assert len(without_markup(page)) == len(page)
+
+
+@pytest.mark.parametrize(
     ("attribute", "lines"),
     [
         ("#[cfg(test)]", [5]),
         ('#[cfg(all(test, feature = "db"))]', [5]),
+        ('#[cfg(all(feature = "db", test))]', [5]),
         ("#[tokio::test]", [5]),
+        ("#[test_case(1)]", [5]),
+        ("#[cfg(all(unix, not(test)))]", [4, 5]),
         ("#[cfg(not(test))]", [4, 5]),
         ("#[cfg(any(test, unix))]", [4, 5]),
     ],
