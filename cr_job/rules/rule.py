@@ -90,11 +90,11 @@ class Examples(TeamFile):
 class Flow(TeamFile):
     """Where a match's text must come from. Each field is an ast-grep rule."""
 
-    source: dict[str, Any]
-    carrier: dict[str, Any]  # hands on the text of its parts
+    source: dict[str, Any] = Field(min_length=1)
+    carrier: dict[str, Any] = Field({})  # hands on the text of its parts
     assignment: dict[str, Any]  # gives $TARGET the text of $TEXT, or, without one, harmless text
-    check: dict[str, Any]  # makes each source in it harmless from there on
-    function: dict[str, Any]  # has variables of its own
+    check: dict[str, Any] = Field({})  # makes each source in it harmless from there on
+    function: dict[str, Any] = Field(min_length=1)  # has variables of its own
 
 
 class RuleDefinition(TeamFile):
@@ -142,6 +142,8 @@ class RuleDefinition(TeamFile):
             raise ValueError("give `regex` or `pattern`, not both; `constraints` can hold a regex")
         if len(self.rewrite) > 1 and len(self.rewrite) != len(self.pattern):
             raise ValueError("give one `rewrite`, or one for each pattern")
+        if self.flow and not re.search(r"\$TARGET\b", str([self.flow.assignment, self.utils])):
+            raise ValueError("the flow's `assignment` must call its variable $TARGET")
         only_for = {
             "constraints": ["ast"],
             "utils": ["ast"],

@@ -67,40 +67,58 @@ def config_for(rule: Rule, language: str) -> Any:
 
 
 def _compile(rule: Rule, language: str) -> Any:
-    parts = [_in_context(rule.rule, language)] if rule.rule else []
+    parts = [_in_context(rule.rule, language, rule.language)] if rule.rule else []
     if rule.pattern:
         patterns = [one for one in rule.pattern if _reading(one, language)] or rule.pattern
         parts.insert(0, {"any": [_pattern(pattern, language) for pattern in patterns]})
     config: Any = {"rule": {"all": parts}}
     for name, rules in (("constraints", rule.constraints), ("utils", rule.utils)):
-        config[name] = {k.lstrip("$"): _in_context(v, language) for k, v in rules.items()}
+        config[name] = {
+            k.lstrip("$"): _in_context(v, language, rule.language) for k, v in rules.items()
+        }
     if not rule.pack:
-        flow = (_with_rule(config, part, language) for _, part in rule.flow or ())
+        flow = (_with_rule(config, part, language, rule) for _, part in rule.flow or () if part)
         for one in (config, *flow):
             if cause := _refusal(one, language):
                 raise PatternError(f"ast-grep refuses it as {language}: {cause}")
     return config
 
 
-def _with_rule(config: Any, rule: dict[str, Any], language: str) -> Any:
-    return {"rule": _in_context(rule, language), "utils": config["utils"]}
+def _with_rule(config: Any, part: dict[str, Any], language: str, rule: Rule) -> Any:
+    return {"rule": _in_context(part, language, rule.language), "utils": config["utils"]}
 
 
 def _refusal(config: Any, language: str) -> str | None:
     try:
         parse("", language).find(config)
     except Exception as error:  # noqa: BLE001 - ast-grep raises plain Exception for a wrong key
-        return " ".join(re.sub(r"Caused by:|\n\s*\d+:", ";", str(error)).split())
+        cause = str(error).partition("Stack backtrace:")[0]  # there if RUST_BACKTRACE is set
+        return " ".join(re.sub(r"Caused by:|\n\s*\d+:", ";", cause).split())
     return None
 
 
-def _in_context(rule: Any, language: str) -> Any:
-    """`rule`, with each plain pattern in it replaced by its reading."""
+@cache
+def _has_kind(language: str, kind: str) -> bool:
+    return language in EXTENSIONS and not _refusal({"rule": {"kind": kind}}, language)
+
+
+def _is_for_another(alternative: Any, language: str, named: list[str]) -> bool:
+    """Whether its `kind` exists only in another of the named languages."""
+    kind = alternative.get("kind") if isinstance(alternative, dict) else None
+    if len(named) < 2 or not isinstance(kind, str) or _has_kind(language, kind):
+        return False
+    return any(_has_kind(other, kind) for other in named)
+
+
+def _in_context(rule: Any, language: str, named: list[str]) -> Any:
+    """`rule`, with each plain pattern replaced by its reading, less other languages' kinds."""
     if isinstance(rule, list):
-        return [_in_context(item, language) for item in rule]
+        return [_in_context(item, language, named) for item in rule]
     if not isinstance(rule, dict):
         return rule
-    result = {key: _in_context(value, language) for key, value in rule.items()}
+    if isinstance(rule.get("any"), list):
+        rule = rule | {"any": [a for a in rule["any"] if not _is_for_another(a, language, named)]}
+    result = {key: _in_context(value, language, named) for key, value in rule.items()}
     if isinstance(rule.get("pattern"), str) and isinstance(result.get("all", []), list):
         result["all"] = [_pattern(result.pop("pattern"), language), *result.get("all", [])]
     return result
@@ -171,8 +189,11 @@ def _nodes(
     nodes = root.find_all(config)
     if not rule.flow:
         return [(node, {}) for node in nodes]
-    found = reached(nodes, rule.flow, lambda one: root.find_all(_with_rule(config, one, language)))
-    return [(node, {"$VALUE": value}) for node, value in found]
+
+    def find(part: dict[str, Any]) -> list[SgNode]:
+        return root.find_all(_with_rule(config, part, language, rule)) if part else []
+
+    return [(node, {"$VALUE": value}) for node, value in reached(nodes, rule.flow, find)]
 
 
 def _rewrite(rule: Rule, node: SgNode, language: str) -> str | None:

@@ -51,23 +51,21 @@
   severity: high
   language: *languages
   message:
-    en: "`$BUFFER` is a pointer here, so `sizeof` gives the size of the pointer and not of the buffer."
-    zh: "这里的 `$BUFFER` 是指针，`sizeof` 得到的是指针的大小，而不是缓冲区的大小。"
+    en: "`$VALUE` is a pointer here, so `sizeof` gives the size of the pointer and not of the buffer."
+    zh: "这里的 `$VALUE` 是指针，`sizeof` 得到的是指针的大小，而不是缓冲区的大小。"
   trigger: '\((\w+), .*sizeof\(\1\)'
   pattern:
-    - memset($BUFFER, $_, sizeof($BUFFER))
-    - memcpy($BUFFER, $_, sizeof($BUFFER))
-    - strncpy($BUFFER, $_, sizeof($BUFFER))
-    - snprintf($BUFFER, sizeof($BUFFER), $$$)
-  rule:
-    inside:
-      stopBy: end
-      kind: function_definition
-      not: {has: {field: body, has: {stopBy: &declares-nothing {kind: expression_statement}, kind: array_declarator, has: {field: declarator, pattern: $BUFFER}}}}
-      has:
-        stopBy: *declares-nothing
-        any: [kind: pointer_declarator, kind: array_declarator]
-        has: {field: declarator, pattern: $BUFFER}
+    - memset($VALUE, $_, sizeof($VALUE))
+    - memcpy($VALUE, $_, sizeof($VALUE))
+    - strncpy($VALUE, $_, sizeof($VALUE))
+    - snprintf($VALUE, sizeof($VALUE), $$$)
+  flow:
+    source: &pointer
+      kind: identifier
+      inside: {field: declarator, any: [kind: pointer_declarator, {kind: array_declarator, inside: {kind: parameter_declaration}}]}
+    assignment: {all: [*pointer, pattern: $TARGET, pattern: $TEXT]}
+    check: {kind: identifier, inside: {field: declarator, kind: array_declarator, not: {inside: {kind: parameter_declaration}}}}
+    function: {kind: function_definition}
   examples:
     bad: void f(char *key) { memset(key, 0, sizeof(key)); }
     good: void f() { char key[32]; memset(key, 0, sizeof(key)); }
@@ -185,23 +183,23 @@
   severity: high
   language: cpp
   message:
-    en: "`$POINTER` came from `new[]`, so plain `delete` is undefined behaviour."
-    zh: "`$POINTER` 由 `new[]` 分配，用不带 `[]` 的 `delete` 释放属于未定义行为。"
+    en: "`$VALUE` came from `new[]`, so plain `delete` is undefined behaviour."
+    zh: "`$VALUE` 由 `new[]` 分配，用不带 `[]` 的 `delete` 释放属于未定义行为。"
   trigger: '\bdelete \w+;'
-  pattern: delete $POINTER
-  rule:
-    not: {regex: '^delete\s*\['}
-    inside:
-      stopBy: {kind: function_definition}
-      follows:
-        stopBy: end
-        kind: declaration
-        has:
-          kind: init_declarator
-          all:
-            - has: {field: declarator, has: {pattern: $POINTER}}
-            - has: {field: value, kind: new_expression, has: {kind: new_declarator}}
-  rewrite: delete[] $POINTER
+  pattern: delete $VALUE
+  rule: {not: {regex: '^delete\s*\['}}
+  flow:
+    # Only a declaration: an assignment is often one branch of two.
+    source: {kind: new_expression, has: {kind: new_declarator}, inside: {kind: init_declarator}}
+    assignment:
+      any:
+        - kind: init_declarator
+          all: [has: {field: declarator, any: [&name {kind: identifier, pattern: $TARGET}, has: *name]}, has: {field: value, pattern: $TEXT}]
+        - kind: assignment_expression
+          all: [has: {field: left, pattern: $TARGET}, has: {field: right, not: {any: [has: {kind: new_declarator}, regex: ^(0|NULL|nullptr)$]}}]
+        - all: [*name, inside: {any: [kind: pointer_declarator, kind: reference_declarator, {kind: for_range_loop, has: {field: declarator, pattern: $TARGET}}]}]
+    function: {kind: function_definition}
+  rewrite: delete[] $VALUE
   examples:
     bad: void f() { char* key = new char[32]; delete key; }
     fixed: void f() { char* key = new char[32]; delete[] key; }

@@ -184,28 +184,64 @@
     en: Put a placeholder in the SQL, and pass the value as a parameter.
     zh: 在 SQL 中使用占位符，把值作为参数传入。
   trigger: '(?:SELECT|select|UPDATE|update|DELETE|delete|INSERT|insert) .*(?:[=(,]|(?i:like)) ?''?%?(?:\$?\{|%[sv]|["''] ?\+)'
-  utils:
-    request-field:
-      regex: '^(request\.(args|form|values|GET|POST|query_params)(\.get\([^()]*\)|\[[^\]]*\])|(req|ctx)\.(query|body|params)\.\w+|(request|req)\.getParameter\([^()]*\)|(r|req)\.(FormValue|URL\.Query\(\)\.Get)\([^()]*\)|c\.(Query|Param|PostForm)\("\w+"\))$'
-    sql:
-      regex: '(?is)^(fmt\.Sprintf\(|String\.format\()?f?["''`]+\s*(select\s.*\sfrom|update\s.*\sset|delete\s+from|insert\s+into)\s'
-      not: {inside: {regex: '^[\w.$]+`'}}  # a tagged template binds its values
-  pattern: $VALUE
+  flow:
+    source:
+      any: [kind: call, kind: subscript, kind: method_invocation, kind: call_expression, kind: member_expression]
+      regex: '^(request\.(args|form|values|GET|POST|query_params)(\.get\([^()]*\)|\[[^\]]*\])|(req|ctx)\.(query|body|params)(\.\w+)+|(request|req)\.getParameter\([^()]*\)|(r|req)\.(FormValue|URL\.Query\(\)\.Get)\([^()]*\)|c\.(Query|Param|PostForm)\("\w+"\))$'
+      not: {regex: 'type ?= ?(int|float)|\.length$'}
+    # Any other call may have made the text safe.
+    carrier:
+      any:
+        - any: &text
+            - kind: string
+            - kind: concatenated_string
+            - kind: template_string
+            - &joined
+              any:
+                - {kind: binary_operator, has: {field: operator, regex: '^[+%]$'}}
+                - {kind: binary_expression, has: {field: operator, regex: '^(\+|\|\||\?\?)$'}}
+            - any: [kind: call, kind: method_invocation, kind: call_expression]
+              regex: '(?s)^(fmt\.Sprintf|String\.format|["''].*["'']\.format)\('
+        - any: [kind: interpolation, kind: template_substitution, kind: parenthesized_expression, kind: tuple, kind: argument_list, kind: expression_list]
+        - any: [kind: keyword_argument, kind: boolean_operator, kind: non_null_expression, {kind: as_expression, regex: string$}, {kind: cast_expression, regex: ^\(String}]
+        - {any: [kind: call, kind: method_invocation, kind: call_expression, kind: attribute, kind: member_expression], regex: '\.(strip|trim|lower|upper|to(Lower|Upper)Case)(\(\))?$'}
+        - {any: [kind: augmented_assignment, kind: augmented_assignment_expression, kind: assignment_expression, kind: assignment_statement], has: &adds {regex: '^\+=$'}}
+    assignment:
+      any:
+        - any: [kind: assignment, kind: augmented_assignment, kind: assignment_expression, kind: augmented_assignment_expression, kind: assignment_statement, kind: short_var_declaration]
+          all:
+            - has: {field: left, pattern: $TARGET}
+            - any: [{has: *adds, pattern: $TEXT}, has: {field: right, pattern: $TEXT}]
+        - any: [kind: variable_declarator, kind: var_spec]
+          all: [has: {field: name, pattern: $TARGET}, has: {field: value, pattern: $TEXT}]
+        - {kind: shorthand_property_identifier_pattern, pattern: $TARGET}
+        # A parameter, a loop's variable, or one of several targets.
+        - kind: identifier
+          pattern: $TARGET
+          any:
+            - inside: {any: [kind: formal_parameters, kind: required_parameter, kind: parameter_declaration, kind: lambda_parameters, kind: pattern_list, kind: array_pattern]}
+            - precedes: {regex: '^(=>|->|of|in|:)$'}
+              inside: {any: [kind: arrow_function, kind: lambda_expression, kind: for_in_statement, kind: for_in_clause, kind: enhanced_for_statement, {kind: for_statement, regex: '^for \w+ in '}]}
+              not: {follows: {regex: ^in$}}
+            - inside: {any: [kind: expression_list], regex: ',', precedes: {regex: '^:?=$'}}
+    check:
+      any:
+        - any: [kind: call, kind: method_invocation, kind: call_expression]
+          regex: '^[\w.]*((?i:valid|match|allow|isdigit|isnumeric|isalnum|isNaN|isInteger|parse(Int|Long))\w*|\.(includes|has|Atoi)|\bint|[A-Z_]{2}\.contains|slices\.Contains)\(|\.test\([^()]*\)$'
+        - {any: [kind: identifier, kind: call, kind: subscript], inside: {any: [kind: comparison_operator]}, precedes: {regex: '^(not|in|not in)$'}}
+    # A callback shares the variables around it, unless it has a request of its own.
+    function:
+      any:
+        - any: [kind: function_definition, kind: function_declaration, kind: method_declaration, kind: method_definition, kind: constructor_declaration]
+        - any: [kind: arrow_function, kind: function_expression, kind: func_literal]
+          has: {field: parameters, regex: '\b(req|ctx|Request|Context)\b'}
   rule:
-    all:
-      - inside: {stopBy: {regex: '^[\w.]+\('}, matches: sql}
-      - any:
-          - matches: request-field
-          - kind: identifier
-            inside:
-              stopBy: end
-              follows:
-                stopBy: end
-                regex: '^(\w+ )?\w+ ?:?= ?[\w.]+(\(\)\.Get)?([(\[][^()]*[)\]])?;?$'
-                all:
-                  - has: {stopBy: {matches: request-field}, pattern: $VALUE}
-                  - has: {stopBy: end, matches: request-field}
-              not: {inside: {regex: '(?i)escape|quote|sanitiz|isdigit|\bint\(|match|valid'}}
+    any: *text
+    regex: '(?is)^(fmt\.Sprintf\(|String\.format\()?\s*f?["''`]+\s*(select\s.*\sfrom|update\s.*\sset|delete\s+from|insert\s+into)\s'
+    not:
+      any:
+        - inside: *joined
+        - {kind: template_string, inside: {any: [kind: call_expression, {kind: binary_expression, regex: '>`'}]}}  # a tag binds its values
   examples:
     bad:
       - db.execute("DELETE FROM users WHERE id = %s" % request.args["id"])

@@ -54,17 +54,25 @@
         - all: [*appended, pattern: $TEXT, has: {field: left, pattern: $TARGET}]
         - any: [kind: variable_declarator, kind: assignment_expression]
           all: [has: {nthChild: 1, pattern: $TARGET}, has: {nthChild: 2, pattern: $TEXT}]
-        - {kind: identifier, pattern: $TARGET, precedes: {regex: ^in$}}
+          not: {inside: {kind: initializer_expression}}  # that sets a member
+        - {kind: identifier, pattern: $TARGET, any: [precedes: {regex: ^in$}, inside: {any: [kind: declaration_expression, kind: declaration_pattern]}]}
+        - {kind: implicit_parameter, pattern: $TARGET}
     check:
-      kind: invocation_expression
-      has: {field: function, regex: '(?i)(valid|match|parse|contains|allow|sanitiz|filter|safe|check)[a-z]*$', not: {regex: '^(\w+\.)*Request\.\w+\.\w+$'}}
+      any:
+        - kind: invocation_expression
+          has: {field: function, regex: '(?i)(valid|match|parse|contains|allow|sanitiz|filter|safe|check)[a-z]*$|\.(All|TryGetValue)$', not: {regex: '^(\w+\.)*Request\.\w+\.\w+$'}}
+        - {kind: invocation_expression, regex: '^[\w.]+\.Any\(\w+ => [\w.]+( == |\.Equals\()'}
+        # Compared with a list of words.
+        - {kind: binary_expression, regex: '^\S+ [=!]= "\w+"\s+(&&|\|\|)\s+\S+ [=!]= "\w+"$'}
+        - {kind: is_pattern_expression, regex: '"\w+" or "'}
+        - {kind: identifier, inside: {kind: switch_statement}}
     function: *function
   rule:
     all:
       - any: [kind: interpolated_string_expression, *joined, kind: invocation_expression]
       - regex: >-
           (?isx)^(\w+\.(Append)?Format\(\s*)?[$@]*"+\s*
-          ( select\s.*\sfrom\s | update\s+\S+\s+set\s.*= | delete\s+from\s.*where | insert\s+into\s | (where|and|or)\s+[\w.]+\s*(=|like\s) | order\s+by\s )
+          ( select\s.*\sfrom\s | update\s+\S+\s+set\s.*= | delete\s+from\s.*where | insert\s+into\s.*(\(|values|set\s|select\s) | (where|and|or)\s+[\w.]+\s*(=|like\s) | order\s+by\s )
       - not: {any: [inside: {kind: binary_expression}, regex: '(?i)^\W+select (an?|the|one|your) ']}
       # These take a FormattableString, and bind its values.
       - not: {inside: {inside: {inside: {regex: '^FormattableString'}}}}

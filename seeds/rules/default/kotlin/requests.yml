@@ -45,27 +45,32 @@
         - kind: postfix_expression
         - kind: parenthesized_expression
         - kind: value_argument
-        - {kind: call_expression, regex: '^(arrayOf|listOf|String\.format)\(|\.(trim|orEmpty|toString)\(\)$'}
+        - {kind: call_expression, regex: '^String\.format\(|\.(trim|orEmpty|toString)\(\)$'}
         - {kind: navigation_expression, regex: '\.(trim|orEmpty|toString)$'}
         - kind: call_suffix
         - kind: value_arguments
     assignment:
-      any: [kind: property_declaration, {kind: assignment, has: {regex: ^=$}}]
-      all:
-        - has: {any: [kind: variable_declaration, kind: directly_assignable_expression], has: {nthChild: 1, pattern: $TARGET}}
-        - has: {follows: {regex: ^=$}, pattern: $TEXT}
+      any:
+        - any: [kind: property_declaration, {kind: assignment, has: {regex: ^=$}}]
+          all:
+            - has: {any: [{kind: variable_declaration, has: &name {nthChild: 1, pattern: $TARGET}}, {kind: directly_assignable_expression, pattern: $TARGET}]}
+            - has: {follows: {regex: ^=$}, pattern: $TEXT}
+        - {kind: variable_declaration, has: *name, not: {inside: {kind: property_declaration}}}  # of a loop or a lambda
     check:
       any:
         - kind: check_expression
         - kind: when_subject
-        - {kind: call_expression, has: {nthChild: 1, regex: '(?i)(valid|match|contains|allow|^require$|^check$)[a-z]*$'}}
+        - {kind: call_expression, has: {nthChild: 1, regex: '(?i)(valid|match|contains|allow|^require$|^check$)[a-z]*$|\.(all|to(Int|Long)(OrNull)?)$'}}
+        # Compared with a list of words.
+        - any: [kind: conjunction_expression, kind: disjunction_expression]
+          regex: '^\S+ [=!]= "\w+"\s+(&&|\|\|)\s+\S+ [=!]= "\w+"$'
     function: *function
   rule:
     all:
       - any: [kind: string_literal, kind: additive_expression, {kind: call_expression, regex: ^String}]
       - regex: >-
           (?isx)^(String\.format\(\s*)?"+[\s|]*
-          ( select\s.*\sfrom\s | update\s+\S+\s+set\s.*= | delete\s+from\s.*where | insert\s+into\s | (where|and|or)\s+[\w.]+\s*(=|like\s) | order\s+by\s )
+          ( select\s.*\sfrom\s | update\s+\S+\s+set\s.*= | delete\s+from\s.*where | insert\s+into\s.*(\(|values|set\s|select\s) | (where|and|or)\s+[\w.]+\s*(=|like\s) | order\s+by\s )
       - not: {any: [inside: {kind: additive_expression}, regex: '(?i)^\W+select (an?|the|one|your) ']}
   examples:
     bad:
@@ -95,14 +100,15 @@
   fix:
     en: Give `ProcessBuilder` a fixed program, and the value as an argument of its own, without a shell.
     zh: 用 `ProcessBuilder` 启动固定的程序，把值作为单独的参数传入，不要经过 shell。
-  trigger: '\.exec\(|ProcessBuilder\('
+  trigger: '\.exec\(|ProcessBuilder\(|"(-c|/[cC])",'
   flow: *request
   rule:
     kind: value_argument
-    inside: {inside: {follows: {regex: '(getRuntime\(\)|[rR]untime)\.exec$|^ProcessBuilder$'}}}
     any:
-      - inside: {regex: '"(-c|/[cC])",'}
-      - {nthChild: 1, not: {regex: '^\w+Of\('}}
+      - {nthChild: 1, inside: {inside: {follows: {regex: '(getRuntime\(\)|[rR]untime)\.exec$|^ProcessBuilder$'}}}}
+      # `sh` runs only the argument after `-c`, and `cmd` all the rest.
+      - {nthChild: 3, inside: {regex: '^\(\s*("[\w/]*sh"|\w*(?i:shell)),\s*"-c",'}}
+      - inside: {regex: '^\(\s*"cmd(\.exe)?",\s*"/[cC]",'}
   examples:
     bad:
       - |

@@ -20,23 +20,33 @@
         | (request|input|(Request|Input)::(get|input))\(['"][a-zA-Z0-9_.-]+['"][^()]*\)
         | \$request->[a-z_]*(name|email|title|keyword|search|sort|host)
         | file_get_contents\(.php://input.\) )$
+      not:
+        any:
+          - regex: ',.*(FILTER_|["''](int|intval|float|floatval|htmlspecialchars|addslashes)["''])'  # a framework's filter
+          - &condition {precedes: {regex: '^\?$', not: {precedes: {regex: '^:$'}}}}  # of `a ? b : c`
     # Any other call, and any other cast, may have made the text safe.
     carrier:
       any:
         - kind: encapsed_string
         - kind: heredoc
         - kind: heredoc_body
-        - kind: parenthesized_expression
+        - {kind: parenthesized_expression, not: *condition}
         - kind: error_suppression_expression
         - kind: arguments
         - kind: argument
+          not:  # one that `sprintf` writes as a number
+            any:
+              - {nthChild: 2, inside: {regex: '^\(([^%]|%%)*%[\d.]*[duf]'}}
+              - {nthChild: 3, inside: {regex: '^\((([^%]|%%)*%[^%]){1}([^%]|%%)*%[\d.]*[duf]'}}
+              - {nthChild: 4, inside: {regex: '^\((([^%]|%%)*%[^%]){2}([^%]|%%)*%[\d.]*[duf]'}}
+              - {nthChild: 5, inside: {regex: '^\((([^%]|%%)*%[^%]){3}([^%]|%%)*%[\d.]*[duf]'}}
         - kind: conditional_expression
         - {kind: cast_expression, regex: ^\(string}
         - &joined {kind: binary_expression, has: {field: operator, regex: '^(\.|\?\?)$'}}
         - {kind: augmented_assignment_expression, has: {field: operator, regex: '^\.=$'}}
         - kind: function_call_expression
           regex: '^([lr]?trim|(raw)?urldecode|base64_decode|stripslashes|strto(lower|upper)|sprintf)\s*\('
-          not: &only-numbers {regex: '^sprintf[^%]*(%\d*[duf][^%]*)+$'}
+          not: {any: [*condition, &only-numbers {regex: '^sprintf[^%]*(%[\d.]*[duf][^%]*)+$'}]}
     assignment:
       any:
         - kind: assignment_expression
@@ -49,20 +59,31 @@
         - {kind: augmented_assignment_expression, pattern: $TEXT, has: *target}
         - kind: variable_name
           pattern: $TARGET
-          inside: {any: [kind: list_literal, kind: pair, kind: by_ref, kind: foreach_statement, kind: simple_parameter]}
+          inside: {any: [kind: list_literal, kind: pair, kind: by_ref, kind: foreach_statement, kind: simple_parameter, kind: catch_clause]}
     check:
       any:
         - kind: arguments
-          follows: {regex: '(?i)^is_|ctype_|in_array|preg_match|filter_var|realpath|valid|verify|check|allow|settype', not: {regex: ^is_(array|string|null|file|dir)$}}
+          follows: {regex: '(?i)^\\?is_|ctype_|in_array|array_search|preg_match|filter_var|realpath|valid|verify|check|allow|settype', not: {regex: '^\\?is_(array|string|null|file|dir)$'}}
         - {kind: argument, nthChild: 1, inside: {follows: {regex: key_exists$}}}
         - {kind: parenthesized_expression, inside: {kind: switch_statement}}
         - {kind: binary_expression, regex: '^\S+ ?[=!]==? ?["''][a-zA-Z0-9_.-]+["'']$'}
+        - {kind: binary_expression, regex: '^["''][a-zA-Z0-9_.-]+["''] ?[=!]==? ?\S+$'}
+        - {kind: binary_expression, regex: '^(\(string\) ?)?(\(int\) ?|intval\()\S+ [=!]==? \$\S+$'}
+        # All of a request's fields, replaced with what some function makes of them.
+        - kind: variable_name
+          regex: '^\$_[A-Z]+$'
+          inside:
+            stopBy: {kind: assignment_expression}
+            kind: assignment_expression
+            regex: '^\$_[A-Z]+(\[\$\w+\])? ?= ?[\w$>:-]+\('
+            not: {regex: 'trim|strip_?slashes|decode|merge'}
+          nthChild: 1
         # A key of some other array, or only the condition of `a ? b : c`.
         - any: [kind: variable_name, kind: subscript_expression]
           inside:
             any:
               - {kind: conditional_expression, has: {field: body, regex: .}}
-              - {kind: subscript_expression, inside: {inside: {follows: {regex: ^isset$}}}}
+              - {kind: subscript_expression, inside: {inside: {follows: {regex: ^(isset|empty)$}}}}
           all: [any: [precedes: {regex: '^\?$'}, follows: {regex: '^\[$'}]]
     function: {any: [kind: function_definition, kind: method_declaration]}
   rule:
@@ -70,7 +91,8 @@
       - any: [kind: encapsed_string, kind: heredoc, *joined, kind: function_call_expression]
         regex: >-
           (?sx)^(sprintf\(\s*)?(["']|<<<\S+)\s*
-          ( (?i:select\s.*\sfrom\s|update\s+\S+(\s*\.\s*\S+)*\s+set\s|delete\s+from\s|(insert|replace)\s+into\s)
+          ( (?i:select\s.*\sfrom\s|update\s+\S+(\s*\.\s*\S+)*\s+set\s.*=|delete\s+from\s.*where|(insert|replace)\s+into\s.*(\(|values|set\s))
+          | UPDATE\s+\S+(\s*\.\s*\S+)*\s+SET\s | DELETE\s+FROM\s | (INSERT|REPLACE)\s+INTO\s
           | (?i:where|and|or)\s+[\w.`]+\s*(=|(?i:like|in)\s) | (?i:order\s+by)\s )
         not: {any: [inside: {kind: binary_expression}, regex: '(?i)^\W+select (an?|the|one|your) ', *only-numbers]}
       - {kind: argument, nthChild: 1, regex: '^["''][\w.`]+ ?(=|(?i:like))', inside: {inside: {has: {field: name, regex: '^(and|or)?[wW]here$'}}}}
@@ -177,7 +199,7 @@
             regex: '^.\s*<(p|a|b|div|span|pre|h\d|td|tr|li|input|option|script)\b'
             inside: {any: [kind: assignment_expression, kind: augmented_assignment_expression]}
           - {kind: expression_statement, follows: {regex: '^_:$'}}
-      - not: {inside: {stopBy: end, kind: program, regex: '[tT]ype: ?(text/plain|application/)'}}
+      - not: {inside: {stopBy: end, kind: program, regex: '[tT]ype: ?(text/(plain|csv)|application/|image/)'}}
   examples:
     bad:
       - <?php echo "Hello, " . $_GET['name'];

@@ -11,46 +11,48 @@
     en: Put a placeholder in the SQL, and bind the value.
     zh: 在 SQL 中使用占位符并绑定参数。
   trigger: '(?i)(?:[=(,]|like|by) ?''?%?\{'
-  utils: &request-utils
-    # Its parameters can hold text: `Path<i64>` cannot.
-    in-handler:
+  flow: &request
+    # A name in a parameter whose type can hold text: `Path<i64>` cannot.
+    source: &extracted
+      any: &names [kind: identifier, kind: shorthand_field_identifier]
       inside:
-        stopBy: {kind: function_item}
-        kind: function_item
-        has: {field: parameters, regex: '\b(Path|Query|Form|Json)<\(?([iu]\d+, )?[A-Z]', not: {regex: '^[^<]*Path<Uuid>[^<]*$'}}
-        not: {regex: 'escape|quote|sanitiz|validate|\.replace\('}
-    request-text:
-      kind: identifier
-      pattern: $VALUE
-      inside:
-        stopBy: {kind: function_item}
-        any:
-          - has: {field: parameters, has: {regex: '\b(Path|Query|Form|Json)<', has: {stopBy: end, pattern: $VALUE}}}
-          - follows:
-              stopBy: end
-              kind: let_declaration
-              all:
-                - has: {field: pattern, pattern: $VALUE}
-                - has: {field: value, regex: '^&?(format!|\w+(\.\w+)*(\.(clone|into_inner|to_string|trim|as_str|unwrap\w*|get)\([^()]*\))*$)', has: {stopBy: end, matches: parameter}}
-    parameter:
-      kind: identifier
-      pattern: $PARAMETER
-      inside:
-        stopBy: {kind: function_item}
-        has: {field: parameters, has: {regex: '\b(Path|Query|Form|Json)<', has: {stopBy: end, pattern: $PARAMETER}}}
+        stopBy: {not: &pattern {any: [kind: tuple_struct_pattern, kind: tuple_pattern, kind: struct_pattern, kind: field_pattern, kind: mut_pattern]}}
+        kind: parameter
+        regex: '\b(Path|Query|Form|Json)<\(?([iu]\d+, )?[A-Z]'
+        not: {regex: Path<Uuid>}
+    # Any other call may have made the text safe.
+    carrier:
+      any:
+        - any: [kind: reference_expression, kind: field_expression, kind: index_expression, kind: try_expression, kind: array_expression]
+        - {kind: call_expression, has: {field: function, regex: '\.(clone|cloned|into_inner|to_string|to_owned|trim|as_str|as_ref|as_deref|unwrap\w*|expect|get)$'}}
+        - {kind: macro_invocation, regex: ^format!}
+        - {kind: token_tree, inside: {kind: macro_invocation}}
+        - any: [kind: string_literal, kind: raw_string_literal, kind: string_content]
+          inside: {stopBy: {kind: token_tree}, kind: token_tree}
+    assignment:
+      any:
+        - all: [*extracted, pattern: $TARGET, pattern: $TEXT]
+        - kind: let_declaration
+          all: [has: {field: pattern, kind: identifier, pattern: $TARGET}, has: {field: value, pattern: $TEXT}]
+        - any: *names
+          pattern: $TARGET
+          all: [inside: *pattern, inside: {stopBy: {not: *pattern}, has: {field: value, pattern: $TEXT}}]
+    check:
+      any:
+        - {kind: call_expression, has: {field: function, regex: '(?i)valid|allow|is_match|\.(parse|all)\b|^[A-Z_]+\.contains$|\]\.contains$'}}
+        - {kind: identifier, inside: {kind: token_tree}, precedes: {regex: '^\.$', precedes: {regex: '^(len|replace|parse)$'}}}
+    function: {kind: function_item}
   rule:
     all:
       - kind: token_tree
       - regex: '(?is)^\(\s*(r#*)?"[\s\\]*(select\s.*\sfrom\s|update\s+\S+\s+set\s|delete\s+from\s|insert\s+into\s|(where|and|or)\s+[\w.]+\s*(=|like\s))'
       - follows: {follows: {regex: ^format$}}
-      - matches: in-handler
+      - inside: {stopBy: {kind: function_item}, kind: function_item, not: {regex: 'escape|quote|sanitiz|validate|\.replace\('}}
+      # A field's type is declared elsewhere, so quotes must say that it is text.
       - any:
-          # A name inside a format string is no node of its own, so its origin cannot be followed.
-          - regex: '''%?\{[a-z_]+\}%?'''
-          - {regex: '''%?\{\}%?''', has: {matches: request-text}}
+          - regex: '''%?\{[a-z_]*\}%?'''
           - regex: '(?i)(=|\sby) ?\{[a-z_]*\}'
             inside: {stopBy: {kind: function_item}, has: {field: parameters, regex: 'Path<String>|HashMap<String, String>'}}
-            any: [has: {matches: request-text}, regex: '^[^{]*= ?\{[a-z_]+\}[^{]*$']
   examples:
     bad:
       - >-
@@ -79,15 +81,15 @@
     en: Start a fixed program without a shell, and pass the value with `arg`.
     zh: 直接启动固定的程序，不要经过 shell，并用 `arg` 传入参数。
   trigger: '\.args?\(|Command::new\('
-  utils: *request-utils
+  flow: *request
   rule:
-    all:
+    any:
       - kind: arguments
-      - any:
-          - follows: {regex: '\.arg\("(-c|/[cC])"\)\s*\.arg$|^(\w+::)*Command::new$'}
-          - {regex: '^\(&?\["(-c|/[cC])",', follows: {regex: \.args$}}
-      - matches: in-handler
-      - any: [regex: 'format!\("[^"]*\{[a-z_]+\}', has: {stopBy: end, matches: request-text}]
+        follows: {regex: '(sh|cmd|(?i:shell))(\.exe)?"?\)\s*\.arg\("(-c|/[cC])"\)\s*\.arg$|^(\w+::)*Command::new$'}
+      - kind: array_expression
+        regex: '^\[\s*"(-c|/[cC])",'
+        has: {nthChild: 2, pattern: $VALUE}
+        inside: {stopBy: {kind: arguments}, follows: {regex: '(sh|cmd|(?i:shell))(\.exe)?"?\)\s*\.args$'}}
   examples:
     bad:
       - >-
