@@ -92,7 +92,7 @@ def _refusal(config: Any, language: str) -> str | None:
     try:
         parse("", language).find(config)
     except Exception as error:  # noqa: BLE001 - ast-grep raises plain Exception for a wrong key
-        cause = str(error).partition("Stack backtrace:")[0]  # there if RUST_BACKTRACE is set
+        cause = re.split(r"Stack\sbacktrace:", str(error))[0]  # there if RUST_BACKTRACE is set
         return " ".join(re.sub(r"Caused by:|\n\s*\d+:", ";", cause).split())
     return None
 

@@ -116,6 +116,7 @@ message:
   it holds a user name or a secret, and would be posted: 其中含有用户名或密钥，会随评论公开
   give `regex` or `pattern`, not both; `constraints` can hold a regex: "`regex` 和 `pattern` 只能二选一；`constraints` 中可以写正则表达式"
   give one `rewrite`, or one for each pattern: "`rewrite` 应只有一个，或与各个模式一一对应"
+  the flow's `assignment` must call its variable $TARGET: "`flow` 的 `assignment` 必须用 $TARGET 表示被赋值的变量"
   "`{0}` has no meaning in this {1} rule": "`{0}` 对 {1} 类型的规则无效"
   the rule captures nothing as `{0}`: 规则没有捕获 `{0}`
   in double quotes, YAML reads \b as a backspace; use single quotes: YAML 会把双引号中的 \b 当作退格符，请改用单引号
