@@ -151,9 +151,16 @@ def peak_memory(service: Service, finished: Event) -> int:
         pages = 0
         for pid in service.processes():
             with suppress(OSError):
-                pages += int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+                if not is_starting(pid):
+                    pages += int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         peak = max(peak, pages * os.sysconf("SC_PAGE_SIZE"))
     return peak
+
+
+def is_starting(pid: int) -> bool:
+    """Until a new child runs its own program, it shows all of its parent's memory as its own."""
+    parent = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[1]
+    return Path(f"/proc/{pid}/cmdline").read_bytes() == Path(f"/proc/{parent}/cmdline").read_bytes()
 
 
 if __name__ == "__main__":
