@@ -33,28 +33,11 @@ def rank(
     inputs: ReviewInputs, findings: Sequence[Finding]
 ) -> tuple[list[Finding], list[Suppressed]]:
     """Of findings on one fault, the graver stands; then a rule's, then the earlier."""
-    by_file: dict[str, list[Finding]] = defaultdict(list)
-    duplicates = []
-    for finding in sorted(findings, key=lambda one: (one.detector == "model", _gravity(one))):
-        kept = by_file[finding.file]
-        others = kept if finding.detector == "model" else []
-        if twin := next((other for other in others if is_duplicate(finding, other)), None):
-            duplicates.append(_behind(twin, finding))
-            if twin.detector == "model":
-                models = sorted({*twin.models, *finding.models})
-                kept[kept.index(twin)] = twin.model_copy(update={"models": models})
-        else:
-            kept.append(finding)
-    # A team's own rule, and a locked one, always speak for themselves.
-    may_wait = {
-        one.id for one in inputs.rules.rules if one.pack and not inputs.rules.lock_on(one.id)
-    }
-    for kept in by_file.values():
-        of_models = [one for one in kept if one.detector == "model"]
-        for finding in [one for one in kept if one.detector == "rule" and one.rule_id in may_wait]:
-            if twin := next((other for other in of_models if is_duplicate(finding, other)), None):
-                kept.remove(finding)
-                duplicates.append(_behind(twin, finding))
+    by_file, duplicates = _one_for_each_fault(findings)
+    if outranked := _outranked_rules(inputs, by_file):
+        # Again without them, since nothing may wait behind a finding that is not shown.
+        by_file, duplicates = _one_for_each_fault([f for f in findings if f not in outranked])
+        duplicates += (_behind(None, finding) for finding in outranked)
     transcoded = {file.path for file in inputs.change.files if file.is_transcoded}
     finished = (
         _with_links(inputs, finding)
@@ -66,8 +49,37 @@ def rank(
     return sorted(finished, key=importance), duplicates
 
 
-def _behind(twin: Finding, finding: Finding) -> Suppressed:
-    who = f"rule {twin.rule_id}" if twin.rule_id else "another finding"
+def _one_for_each_fault(
+    findings: Sequence[Finding],
+) -> tuple[dict[str, list[Finding]], list[Suppressed]]:
+    by_file: dict[str, list[Finding]] = defaultdict(list)
+    duplicates = []
+    for finding in sorted(findings, key=lambda one: (one.detector == "model", _gravity(one))):
+        kept = by_file[finding.file]
+        others = kept if finding.detector == "model" else []
+        if twin := next((other for other in others if is_duplicate(finding, other)), None):
+            duplicates.append(_behind(twin.rule_id, finding))
+            if twin.detector == "model":
+                models = sorted({*twin.models, *finding.models})
+                kept[kept.index(twin)] = twin.model_copy(update={"models": models})
+        else:
+            kept.append(finding)
+    return by_file, duplicates
+
+
+def _outranked_rules(inputs: ReviewInputs, by_file: dict[str, list[Finding]]) -> list[Finding]:
+    """Shipped rules' findings that a model rates graver. Team and locked rules always speak."""
+    rules, outranked = inputs.rules, list[Finding]()
+    may_wait = {rule.id for rule in rules.rules if rule.pack and not rules.lock_on(rule.id)}
+    for kept in by_file.values():
+        of_models = [one for one in kept if one.detector == "model"]
+        of_rules = (one for one in kept if one.detector == "rule" and one.rule_id in may_wait)
+        outranked += (one for one in of_rules if any(is_duplicate(one, m) for m in of_models))
+    return outranked
+
+
+def _behind(rule_id: str | None, finding: Finding) -> Suppressed:
+    who = f"rule {rule_id}" if rule_id else "another finding"
     return Suppressed.of(finding, f"{who} reports a fault on this line", is_duplicate=True)
 
 

@@ -188,7 +188,7 @@ PHRASES = {
     "minor.title": ("Minor", "次要问题"),
     "fixed.title": ("Fixed", "已修复"),
     "held": ("Held back", "未列出的问题"),
-    "unthreaded": ("{n} of these are listed here only.", "其中 {n} 个仅在此列出。"),
+    "unthreaded": ("Listed here only, with no thread: {n}.", "有 {n} 个问题仅在此列出。"),
     "raised_by": ("raised by", "提出者"),
     "reviewed_at": ("Reviewed at", "评审的提交"),
     "dismiss": (

@@ -88,7 +88,8 @@ def _notes_by_file(
 ) -> dict[str, list[FileNote]]:
     """Largest edits first. A file with only a repeated edit shares the note of its first place."""
     by_key = {keyed.key: keyed for keyed in hunks}
-    notes = sorted(notes, key=lambda note: -sum(len(by_key[key].hunk.lines) for key in note.hunks))
+    notes = sorted(notes, key=lambda note: note.hunks)  # they come in the order of the answers
+    notes.sort(key=lambda note: -sum(len(by_key[key].hunk.lines) for key in note.hunks))
     with_own_note = {by_key[note.hunks[0]].file.path for note in notes}
     notes_of: dict[str, list[FileNote]] = defaultdict(list)
     for note in notes:

@@ -162,7 +162,7 @@ def test_ninety_findings_give_ten_threads_and_a_count(project, model, job):
     review = job(mr, depth="fast")
     assert len(review.findings) == 90 and len(mr.threads) == 10
     assert "Deletes every row" in mr.threads[0].body
-    assert "80 of these are listed here only" in summary(mr)
+    assert "with no thread: 80." in summary(mr)
     assert all(f"many.py:{n}`" in summary(mr) for n in range(1, 91))
 
 

@@ -31,3 +31,13 @@ def test_a_rule_does_not_wait_behind_an_unsure_finding(project, model, job):
     assert job(mr).exit_code == 1
     [thread] = mr.threads
     assert "py-or-constant" in thread.body
+
+
+def test_another_fault_on_the_line_does_not_wait_behind_the_outranked_rule(project, model, job):
+    model.plant('or "sent"', "critical", SAID)
+    model.plant("state ==", "medium", "A missing order crashes the caller.")
+    mr = project.open_mr(CODE)
+    job(mr)
+    assert len(mr.threads) == 2 and "A missing order" in mr.threads[1].body
+    job(mr)
+    assert len(mr.threads) == 2
