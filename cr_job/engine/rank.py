@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from cr_core.text.globs import matches
-from cr_job.domain.finding_identity import is_convention, is_duplicate
+from cr_job.domain.finding_identity import is_convention, is_duplicate, says_the_same
 from cr_job.domain.review import SEVERITIES, Finding, Source, Suppressed
 from cr_job.engine.inputs import ReviewInputs
 from cr_job.engine.suggestions import with_sound_fixes
@@ -36,7 +36,8 @@ def rank(
     by_file, duplicates = _one_for_each_fault(findings)
     if outranked := _outranked_rules(inputs, by_file):
         # Again without them, since nothing may wait behind a finding that is not shown.
-        by_file, duplicates = _one_for_each_fault([f for f in findings if f not in outranked])
+        rest = [_citing(inputs, outranked, one) for one in findings if one not in outranked]
+        by_file, duplicates = _one_for_each_fault(rest)
         duplicates += (_behind(None, finding) for finding in outranked)
     transcoded = {file.path for file in inputs.change.files if file.is_transcoded}
     finished = (
@@ -68,14 +69,29 @@ def _one_for_each_fault(
 
 
 def _outranked_rules(inputs: ReviewInputs, by_file: dict[str, list[Finding]]) -> list[Finding]:
-    """Shipped rules' findings that a model rates graver. Team and locked rules always speak."""
-    rules, outranked = inputs.rules, list[Finding]()
-    may_wait = {rule.id for rule in rules.rules if rule.pack and not rules.lock_on(rule.id)}
+    """Rules' findings on a fault that a model rates graver.
+
+    A team's rule gives way only to a finding that says the same, and a locked rule never.
+    """
+    shipped, outranked = {rule.id for rule in inputs.rules.rules if rule.pack}, []
     for kept in by_file.values():
         of_models = [one for one in kept if one.detector == "model"]
-        of_rules = (one for one in kept if one.detector == "rule" and one.rule_id in may_wait)
-        outranked += (one for one in of_rules if any(is_duplicate(one, m) for m in of_models))
+        for finding in kept:
+            if finding.detector != "rule" or inputs.rules.lock_on(finding.rule_id):
+                continue
+            twins = (one for one in of_models if is_duplicate(finding, one))
+            if any(finding.rule_id in shipped or says_the_same(finding, one) for one in twins):
+                outranked.append(finding)
     return outranked
+
+
+def _citing(inputs: ReviewInputs, outranked: Sequence[Finding], finding: Finding) -> Finding:
+    """With the rules that it speaks for."""
+    cited = (one for one in outranked if is_duplicate(one, finding) and says_the_same(one, finding))
+    sources = [source for one in cited for source in _with_links(inputs, one).sources]
+    if finding.detector != "model" or not sources:
+        return finding
+    return finding.model_copy(update={"sources": [*finding.sources, *sources]})
 
 
 def _behind(rule_id: str | None, finding: Finding) -> Suppressed:

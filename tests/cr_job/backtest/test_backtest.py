@@ -141,7 +141,7 @@ def test_a_comment_is_known_wrong_only_if_the_refresh_would_call_it_dismissed(gi
     mr.merge()
 
     settings = Settings(gitlab_url=gitlab.url, gitlab_token=gitlab.token)
-    (past,), _ = past_reviews(settings, project.path, 1, local_settings=False)
+    (past,), _ = past_reviews(settings, project.path, 1, local_settings=False, layers=())
     assert [one.body for one in past.rejected] == ["Disputed naming", "Voted down naming"]
     assert [one.line_start for one in past.expected] == [4, 5, 6, 11]
 
@@ -159,7 +159,7 @@ def test_a_version_whose_files_merging_deleted(gitlab, repo, monkeypatch, tmp_pa
     mr.merge()
 
     settings = Settings(gitlab_url=gitlab.url, gitlab_token=gitlab.token)
-    (past,), _ = past_reviews(settings, project.path, 1, local_settings=False)
+    (past,), _ = past_reviews(settings, project.path, 1, local_settings=False, layers=())
     assert [file.path for file in past.change.files] == paths
     assert past.change.files[0].signed("+")[0].text == "share = amount / count"
     assert bool(past.change.missing) == (most == 1)

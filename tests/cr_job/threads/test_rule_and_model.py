@@ -41,3 +41,21 @@ def test_another_fault_on_the_line_does_not_wait_behind_the_outranked_rule(proje
     assert len(mr.threads) == 2 and "A missing order" in mr.threads[1].body
     job(mr)
     assert len(mr.threads) == 2
+
+
+@pytest.mark.parametrize(
+    ("said", "threads"),
+    [("This is the server's local time, so the window is off.", 1), ("It is called too late.", 2)],
+)
+def test_a_teams_rule_gives_way_only_to_its_own_point(project, model, job, said, threads):
+    rule = (
+        "- {id: use-utc, severity: medium, language: python, pattern: datetime.now(),\n"
+        "   url: 'https://wiki.example.com/utc', message: That is the server's local time.}\n"
+    )
+    project.repo.commit({".review/rules/team.yml": rule})
+    model.plant("now()", "critical", said)
+    mr = project.open_mr({"window.py": "age = datetime.now() - paid_at\n"})
+    job(mr)
+    job(mr)
+    assert len(mr.threads) == threads and said in mr.threads[0].body
+    assert ["wiki.example.com/utc" in thread.body for thread in mr.threads].count(True) == 1

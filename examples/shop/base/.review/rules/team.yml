@@ -1,6 +1,8 @@
 - id: use-the-clock
   severity: medium
-  message: Refund windows are counted in UTC, and datetime.now() is the server's local time.
+  message:
+    en: Refund windows are counted in UTC, and datetime.now() is the server's local time.
+    zh: 退款期限按 UTC 计算，而 datetime.now() 是服务器的本地时间。
   language: python
   paths: [shop/]
   pattern: datetime.now()
