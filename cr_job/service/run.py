@@ -11,6 +11,7 @@ import sqlalchemy as sa
 import uvicorn
 
 from cr_core.errors import UsageError
+from cr_core.files.scratch import scratch_folder
 from cr_core.gitlab.client import GitLab
 from cr_core.runtime.process import keep_pauses_short
 from cr_job.render.chat import check_webhook
@@ -39,6 +40,7 @@ def run_service(settings: ServiceSettings, host: str, port: int) -> None:
         raise UsageError("set CR_MODEL_URL to the model server's URL, ending in /v1")
     check_webhook(settings)
     check_can_learn(settings)
+    _check_cache(settings)
     bot = GitLab(settings).get("/user")
     with open_database(settings) as engine:
         service = _Service(settings, engine)
@@ -62,6 +64,14 @@ def run_service(settings: ServiceSettings, host: str, port: int) -> None:
                 uvicorn.Server(config).run([listener])
         finally:
             service.stop()
+
+
+def _check_cache(settings: ServiceSettings) -> None:
+    try:
+        with scratch_folder(settings.scratch_dir):
+            pass
+    except OSError as error:
+        raise UsageError(f"{error}; set XDG_CACHE_HOME to a folder that can be written") from None
 
 
 def _listen(host: str, port: int) -> socket.socket:

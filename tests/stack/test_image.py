@@ -88,6 +88,7 @@ def test_the_service_reviews_from_the_same_image(buildah, container, gitlab, mod
     port = free_port()
     variables = gitlab.env | model.env | mr.ci_variables() | {"CR_PROJECTS": "acme"}
     variables |= {"CR_SERVICE_URL": f"http://127.0.0.1:{port}", "XDG_DATA_HOME": "/tmp/data"}
+    variables["XDG_CACHE_HOME"] = "/tmp/cache"  # the usual one is an earlier test's user's
     script = f"""cr-job serve --port={port} & service=$!
         cr-job review --json=-; status=$?; kill $service; wait; exit $status"""
     flags = [f"--env={name}={value}" for name, value in variables.items()]

@@ -94,3 +94,9 @@ def test_a_second_service_cannot_share_the_sqlite_queue(site, cli):
 def test_it_does_not_start_without_its_projects(site, cli):
     result = cli("cr-job", "serve", env=site.service.env | {"CR_PROJECTS": None})
     assert result.returncode == 2 and "CR_PROJECTS" in result.stderr
+
+
+def test_it_does_not_start_without_a_cache(site, cli, tmp_path):
+    (tmp_path / "file").touch()
+    result = cli("cr-job", "serve", env=site.service.env | {"XDG_CACHE_HOME": tmp_path / "file"})
+    assert result.returncode == 2 and "XDG_CACHE_HOME" in result.stderr
