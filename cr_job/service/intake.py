@@ -1,12 +1,15 @@
 """Storing events before they are acknowledged."""
 
 import asyncio
+import time
 
 from cr_job.service.hooks import Commit, MrId
 from cr_job.service.queues import Queues, Task
 
 MOST_IN_ONE_TASK = 50
 STORE_SECONDS = 8  # GitLab waits ten
+BURST_GAP_SECONDS = 0.1  # a burst has ended once no events have shared a write for so long
+MOST_GIVING_WAY_SECONDS = 1.0
 
 
 class Intake:
@@ -16,6 +19,13 @@ class Intake:
         self._queues = queues
         self._waiting: list[tuple[MrId | Commit, asyncio.Future[None]]] = []
         self._writer: asyncio.Task[None] | None = None
+        self._burst_ends_at = 0.0
+
+    def give_way(self) -> None:
+        """For a thread that can wait. Its use of the database would slow a burst's answers."""
+        latest = time.monotonic() + MOST_GIVING_WAY_SECONDS
+        while (left := min(self._burst_ends_at, latest) - time.monotonic()) > 0:
+            time.sleep(left)
 
     async def store(self, mr: MrId | Commit) -> None:
         """Raises TimeoutError, or the database's error."""
@@ -28,6 +38,8 @@ class Intake:
     async def _write_all(self) -> None:
         while batch := self._waiting[:MOST_IN_ONE_TASK]:
             del self._waiting[:MOST_IN_ONE_TASK]
+            if len(batch) > 1:
+                self._burst_ends_at = time.monotonic() + BURST_GAP_SECONDS
             mrs = list(dict.fromkeys(mr for mr, _ in batch))
             # DBOS retries for ever, with pauses of up to a minute. Later events must not wait.
             adding = asyncio.to_thread(self._queues.add, Task.READ, mrs)

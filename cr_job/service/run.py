@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import sqlalchemy as sa
 import uvicorn
@@ -16,6 +17,7 @@ from cr_core.gitlab.client import GitLab
 from cr_core.runtime.process import keep_pauses_short
 from cr_job.render.chat import check_webhook
 from cr_job.service.database import open_database
+from cr_job.service.intake import Intake
 from cr_job.service.learning import check_can_learn
 from cr_job.service.queues import Queues, Task
 from cr_job.service.records import Records
@@ -44,7 +46,7 @@ def run_service(settings: ServiceSettings, host: str, port: int) -> None:
     bot = GitLab(settings).get("/user")
     with open_database(settings) as engine:
         service = _Service(settings, engine)
-        web = Web(settings, service.queues, bot["id"], service.trouble)
+        web = Web(settings, service.queues, service.intake, bot["id"], service.trouble)
         listener = _listen(host, port)
         config = uvicorn.Config(
             web.app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=1
@@ -91,6 +93,7 @@ class _Service:
         name = f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
         name = name if settings.queue_url else ONLY_REPLICA
         self.queues = Queues(engine, name, settings.workers)
+        self.intake = Intake(self.queues)
         self._records, self._reviewer = Records(engine), ReviewerProcess()
         self._replica = Replica(
             name, engine, self.queues, self._reviewer, settings.model_concurrency
@@ -105,7 +108,7 @@ class _Service:
         self._replica.join()
         queues.launch(
             {
-                Task.READ: runs.read,
+                Task.READ: partial(runs.read, self.intake.give_way),
                 Task.ASK: runs.ask,
                 Task.RUN: runs.run,
                 Task.LARGE: runs.run_large,

@@ -8,7 +8,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -60,11 +60,12 @@ class Runs:
         # Writers that compete for SQLite sleep in turn, which would hold up the storing of hooks.
         self._queueing = threading.Lock()
 
-    def read(self, named: Sequence[tuple[int, int | str]]) -> None:
+    def read(self, give_way: Callable[[], None], named: Sequence[tuple[int, int | str]]) -> None:
         """Each is an MrId or a Commit."""
         for project_id, name in named:
             iids = self._records.with_head(project_id, name) if isinstance(name, str) else [name]
             for iid in iids:
+                give_way()
                 self.ask(project_id, iid)
 
     def ask(self, project_id: int, iid: int, has_its_turn: bool = False) -> Result:

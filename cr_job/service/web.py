@@ -44,12 +44,17 @@ class Web:
     """`trouble` says why the service cannot work now, or is empty."""
 
     def __init__(
-        self, settings: ServiceSettings, queues: Queues, bot_id: int, trouble: Callable[[], str]
+        self,
+        settings: ServiceSettings,
+        queues: Queues,
+        intake: Intake,
+        bot_id: int,
+        trouble: Callable[[], str],
     ) -> None:
         self._settings, self._queues = settings, queues
         self._bot_id, self._trouble = bot_id, trouble
         self._secret = HookSecret(settings.hook_secret) if settings.hook_secret else None
-        self._intake, self._jobs = Intake(queues), Jobs(settings, queues)
+        self._intake, self._jobs = intake, Jobs(settings, queues)
         self.app = Starlette(
             routes=[
                 Route("/hook", self._counted_hook, methods=["POST"]),
