@@ -33,6 +33,8 @@ merge_requests = sa.Table(
     sa.Column("was_reviewed", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("failures", sa.Integer, nullable=False, server_default="0"),
     sa.Column("due_at", sa.Double, index=True),
+    # Its head pipeline (0 for none) when a failed status was set; else NULL.
+    sa.Column("blocked_pipeline", sa.BigInteger, index=True),
     # The knowledge base is behind while these differ.
     sa.Column("to_feed", sa.Text, nullable=False, server_default=""),
     sa.Column("fed", sa.Text, nullable=False, server_default=""),

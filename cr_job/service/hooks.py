@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 from pydantic_core import from_json
 
 from cr_core.errors import UsageError
+from cr_core.gitlab.client import project_route
 
 SIGNING_PREFIX = "whsec_"
 SIGNATURE_SECONDS = 300  # an older request is taken for a replay
@@ -23,6 +24,10 @@ Id = Annotated[int, Field(gt=0, lt=2**63)]
 class MrId(NamedTuple):
     project_id: int
     iid: int
+
+    @property
+    def route(self) -> str:
+        return f"{project_route(self.project_id)}/merge_requests/{self.iid}"
 
 
 class Commit(NamedTuple):

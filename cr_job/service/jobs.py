@@ -36,7 +36,7 @@ class Jobs:
         """For `await-branch`, whose job token may not list pipelines."""
         with _as_http_errors():
             job, gitlab = self._prove(token, mr), self._gitlab()
-            current = gitlab.get(f"{project_route(mr.project_id)}/merge_requests/{mr.iid}")
+            current = gitlab.get(mr.route)
             # GitLab would list none of its pipelines, which reads as nothing to wait for.
             if not gitlab.find(project_route(current["source_project_id"])):
                 raise HTTPException(403, "the service's token cannot read the fork's pipelines")

@@ -1,7 +1,7 @@
 """The projects that the service may touch: CR_PROJECTS."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -50,10 +50,6 @@ class Projects:
 def _fixed_part(glob: str) -> str:
     names = glob.strip("/").split("/")
     return "/".join(takewhile(lambda name: not re.search(r"[*?\[]", name), names))
-
-
-def project_path_of(mr: Mapping[str, Any]) -> str:
-    return str(mr["references"]["full"]).rpartition("!")[0]
 
 
 def merge_requests_under(gitlab: GitLab, root: str, **query: Any) -> list[Any]:

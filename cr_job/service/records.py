@@ -89,6 +89,18 @@ class Records:
                 same = merge_requests.update().where(_is(mr), _column.due_at == due_at)
                 connection.execute(same.values(due_at=None))
 
+    def blocked(self) -> list[tuple[MrId, int]]:
+        """Each with the pipeline that has its failed status."""
+        columns = _column.project_id, _column.iid, _column.blocked_pipeline
+        rows = self._select(*columns, where=_column.blocked_pipeline.is_not(None))
+        return [(MrId(project_id, iid), pipeline) for project_id, iid, pipeline in rows]
+
+    def clear_blocked(self, mr: MrId, pipeline: int) -> None:
+        """Another pipeline that has been saved since `blocked` was read stays."""
+        with self._engine.begin() as connection:
+            same = merge_requests.update().where(_is(mr), _column.blocked_pipeline == pipeline)
+            connection.execute(same.values(blocked_pipeline=None))
+
     def unfed(self) -> list[Unfed]:
         columns = _column.project_id, _column.iid, _column.project_path, _column.to_feed
         rows = self._select(*columns, where=_column.to_feed != _column.fed)

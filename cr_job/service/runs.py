@@ -18,11 +18,11 @@ from cr_job.app.ending import unfinished
 from cr_job.domain.options import Options
 from cr_job.domain.review import Review
 from cr_job.domain.steps import FETCH_STEP
-from cr_job.forges.gitlab.commit_status import is_about, subject_of
+from cr_job.forges.gitlab.commit_status import head_pipeline_id, is_about, subject_of
+from cr_job.forges.gitlab.urls import project_path_of
 from cr_job.service import metrics
 from cr_job.service.commit_gate import CommitGate
 from cr_job.service.hooks import MrId
-from cr_job.service.projects import project_path_of
 from cr_job.service.queues import Queues, Task, has_ended
 from cr_job.service.records import Record, Records, Sighting
 from cr_job.service.reviewer_process import ReviewerProcess
@@ -40,7 +40,7 @@ SECONDS_FOR_EACH_OF_ITS_PROJECT = 30
 MOST_FILES_OF_A_SMALL_ONE = 20
 _FIRST_PRIORITY_AT = 1_700_000_000  # priorities are 32-bit numbers
 POLL_SECONDS = 0.2
-BLOCKED_RECHECK_SECONDS = 300  # no event tells of a new pipeline or a reaction without hooks
+BLOCKED_RECHECK_SECONDS = 300  # no event tells of a reaction without hooks
 NOT_ALLOWED = "the project is not in the service's CR_PROJECTS"
 
 Result = dict[str, Any]
@@ -89,7 +89,7 @@ class Runs:
     def run(self, project_id: int, iid: int) -> Result:
         mr, started = MrId(project_id, iid), time.monotonic()
         try:  # while it waited, it may have changed, and its project may have moved
-            current = GitLab(self._settings).get(_route(mr))
+            current = GitLab(self._settings).get(mr.route)
         except Error as error:
             return self._unread(mr, error)
         if not self._settings.projects.allows(path := project_path_of(current)):
@@ -106,7 +106,9 @@ class Runs:
         has_status = self._gate.conclude(mr, subject, review)
         is_whole = review.status == "complete" and not _lacked_its_commits(review)
         is_done = has_status and is_whole and not result.unanswered
-        retry = self._remember(mr, subject, review, is_done)
+        is_blocked = self._settings.commit_status and review.exit_code != ExitCode.OK
+        blocked_pipeline = head_pipeline_id(current) if is_blocked else None
+        retry = self._remember(mr, subject, review, is_done, blocked_pipeline)
         _count(review, seconds)
         log.info("%s!%d, %.1f s: %s%s", path, iid, seconds, _told(review), retry)
         return _reported(review)
@@ -132,7 +134,7 @@ class Runs:
         path = project["path_with_namespace"]
         if not self._settings.projects.allows(path):
             return _not_reviewed(NOT_ALLOWED)
-        current = gitlab.get(_route(mr))
+        current = gitlab.get(mr.route)
         sighting = Sighting.of(current)
         if current["state"] == "merged":
             self._upkeep.queue_feed(mr, path, " ".join(sighting))
@@ -177,26 +179,27 @@ class Runs:
         # That run has read the merge request already. All events during it share one follow-up.
         return self._queues.add(Task.FOLLOW_UP, run_id, *mr, workflow_id=f"after/{run_id}")
 
-    def _remember(self, mr: MrId, subject: str, review: Review, is_done: bool) -> str:
+    def _remember(
+        self, mr: MrId, subject: str, review: Review, is_done: bool, blocked_pipeline: int | None
+    ) -> str:
         """Sets when to come back, and says so for the log."""
         record = self._records.get(mr)
         is_repeat = record.subject == subject
-        values = {"subject": subject, "was_reviewed": is_done and not _was_skipped(review)}
+        values = {
+            "subject": subject,
+            "was_reviewed": is_done and not _was_skipped(review),
+            "blocked_pipeline": blocked_pipeline,
+        }
         if not is_done:
             pause = self._records.save_failure(mr, record if is_repeat else Record(), **values)
             return f"; trying again in {pause} s" if pause else "; giving up until its next event"
         if is_repeat and record.was_reviewed:
             # Or the sweep would take this run's edit of the summary for news, and so on for ever.
             with suppress(Error):
-                values["updated_at"] = self._impatient_gitlab().get(_route(mr))["updated_at"]
-        is_blocked = self._settings.commit_status and review.exit_code != ExitCode.OK
-        due_at = time.time() + BLOCKED_RECHECK_SECONDS if is_blocked else None
+                values["updated_at"] = self._impatient_gitlab().get(mr.route)["updated_at"]
+        due_at = None if blocked_pipeline is None else time.time() + BLOCKED_RECHECK_SECONDS
         self._records.save(mr, failures=0, due_at=due_at, **values)
         return ""
-
-
-def _route(mr: MrId) -> str:
-    return f"{project_route(mr.project_id)}/merge_requests/{mr.iid}"
 
 
 def _reported(review: Review) -> Result:

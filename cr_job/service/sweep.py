@@ -3,15 +3,18 @@
 import logging
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import sqlalchemy as sa
 
-from cr_core.errors import Error
+from cr_core.errors import Error, GitLabError
 from cr_core.gitlab.client import GitLab
+from cr_job.forges.gitlab.commit_status import head_pipeline_id
+from cr_job.forges.gitlab.urls import project_path_of
 from cr_job.service import metrics
 from cr_job.service.database import sweeps, upsert
 from cr_job.service.hooks import MrId
-from cr_job.service.projects import merge_requests_under, project_path_of
+from cr_job.service.projects import merge_requests_under
 from cr_job.service.queues import Queues, Task
 from cr_job.service.records import Records, Sighting
 from cr_job.service.settings import ServiceSettings
@@ -32,15 +35,25 @@ class Sweep:
 
     def run(self) -> None:
         gitlab, is_whole = GitLab(self._settings, deadline=time.monotonic()), True
-        for root in self._settings.projects.roots():
+        roots = self._settings.projects.roots()
+        parts = {root or "GitLab": partial(self._sweep, gitlab, root) for root in roots}
+        parts["blocked merge requests"] = partial(self._sweep_blocked, gitlab)
+        for name, part in parts.items():
             try:
-                self._sweep(gitlab, root)
+                part()
             except Error as error:
                 is_whole = False
                 metrics.failures.labels(Task.SWEEP).inc()
-                log.warning("the sweep of %s failed: %s", root or "GitLab", error)
+                log.warning("the sweep of %s failed: %s", name, error)
         if is_whole:
             metrics.last_sweep.set_to_current_time()
+
+    def _sweep_blocked(self, gitlab: GitLab) -> None:
+        """A new pipeline lacks the failed status, and no list of merge requests shows that."""
+        for mr, pipeline in self._records.blocked():
+            if not _is_open_at(gitlab, mr, pipeline):
+                self._queues.add(Task.READ, [mr])
+                self._records.clear_blocked(mr, pipeline)
 
     def _sweep(self, gitlab: GitLab, root: str) -> None:
         # By the globs too: what a change of CR_PROJECTS lets in has never been looked at.
@@ -66,3 +79,13 @@ class Sweep:
             newest = min(datetime.fromisoformat(listed[0]["updated_at"]), datetime.now(UTC))
             with self._engine.begin() as connection:
                 upsert(connection, sweeps, root=key, newest_update=newest.isoformat())
+
+
+def _is_open_at(gitlab: GitLab, mr: MrId, pipeline: int) -> bool:
+    try:
+        current = gitlab.get(mr.route)
+    except GitLabError as error:
+        if error.status in (403, 404):
+            return False
+        raise
+    return current["state"] == "opened" and head_pipeline_id(current) == pipeline

@@ -27,6 +27,11 @@ def is_about(subject: str, mr: Mapping[str, Any]) -> bool:
     return subject in (subject_of(mr), subject_of(mr, is_skipped=True))
 
 
+def head_pipeline_id(mr: Mapping[str, Any]) -> int:
+    """0 if it has none."""
+    return int((mr.get("head_pipeline") or {}).get("id", 0))
+
+
 def set_status(
     gitlab: GitLab,
     project_id: int,

@@ -1,7 +1,9 @@
 """The addresses of GitLab's pages."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from cr_core.errors import UsageError
@@ -28,3 +30,7 @@ def artifact_url(job_url: str | None, path: Path | None) -> str | None:
     if not (job_url and path) or path.is_absolute() or {"-", ".."} & set(path.parts):
         return None
     return f"{job_url}/artifacts/file/{quote(path.as_posix())}"
+
+
+def project_path_of(mr: Mapping[str, Any]) -> str:
+    return str(mr["references"]["full"]).rpartition("!")[0]

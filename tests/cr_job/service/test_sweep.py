@@ -1,9 +1,14 @@
 """The running service with no hook at all, and with the commit status as its gate."""
 
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from tests.servers import gitlab_mr
 from tests.servers.gitlab import DEVELOPER
+from tests.servers.gitlab_pipelines import add_pipeline
 from tests.service import SECRET, is_reviewed, summaries
 
 SETTINGS = {"CR_HOOK_SECRET": None, "CR_SWEEP_SECONDS": "0.3", "CR_COMMIT_STATUS": "true"}
@@ -17,7 +22,8 @@ def gated_project(site, **options):
 
 
 def status(mr):
-    return mr.head_pipeline and mr.head_pipeline.statuses[-1].status
+    statuses = mr.head_pipeline.statuses if mr.head_pipeline else []
+    return statuses[-1].status if statuses else None
 
 
 def after_sweeps(site, count=2):
@@ -27,6 +33,16 @@ def after_sweeps(site, count=2):
             lambda last=last: site.service.metric("cr_last_sweep_timestamp_seconds") > last
         )
         site.settle()
+
+
+def use_up_retries(site):
+    """As a day of waiting would. Twice, since a run that was under way may set another."""
+    for _ in range(2):
+        with closing(sqlite3.connect(site.service.folder / "data/cr-job/queue.sqlite")) as queue:
+            queue.execute("UPDATE cr_job_merge_requests SET due_at = NULL")
+            queue.execute("UPDATE cr_job_merge_requests SET failures = 99 WHERE failures > 0")
+            queue.commit()
+        after_sweeps(site)
 
 
 def test_the_sweep_alone_keeps_a_merge_request_reviewed_and_then_goes_quiet(site):
@@ -55,6 +71,26 @@ def test_the_status_is_pending_meanwhile_and_failed_if_the_review_is_incomplete(
     assert seen[0] == "pending"
     site.model.respond = site.model.review
     site.service.wait_for(lambda: status(mr) == "success")
+
+
+@pytest.mark.parametrize("is_incomplete", [True, False])
+def test_a_new_pipeline_gets_the_failed_status_with_no_retry_due(site, is_incomplete):
+    if is_incomplete:
+        site.model.respond = lambda chat: "not JSON"
+    mr = gated_project(site).open_mr(FAULTY)
+    site.service.wait_for(lambda: summaries(mr) and status(mr) == "failed")
+    use_up_retries(site)
+
+    add_pipeline(mr, "success")
+    site.service.wait_for(lambda: status(mr) == "failed")
+
+    own_requests = f"GET .*/{mr.project.id}/merge_requests.*"
+    assert site.gitlab.sent(own_requests)
+    mr.close()
+    after_sweeps(site)
+    site.gitlab.requests.clear()
+    after_sweeps(site)
+    assert not site.gitlab.sent(own_requests)
 
 
 def test_a_run_that_edits_its_summary_each_time_does_not_start_the_next(site, monkeypatch):
