@@ -29,7 +29,7 @@ from cr_core.knowledge.shared_snapshots import open_homes
 from cr_core.knowledge.sharing import group_of, group_scopes, is_for_many
 from cr_core.knowledge.store.backends import FORMAT, Folder, open_store
 from cr_core.knowledge.store.index import IncompleteIndex
-from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model
+from cr_core.knowledge.store.layout import WINDOW_TOKENS, Head, check_model, check_project_id
 from cr_core.knowledge.store.place import store_folder
 from cr_core.knowledge.writer import readable_default_store, start_store
 from cr_core.playbook.rule import PlaybookRule
@@ -186,6 +186,7 @@ def open_knowledge(
     project: str,
     known_at: str | None = None,
     tries_snapshot: bool = False,
+    project_id: int | None = None,
     opener: Opener | None = None,
 ) -> Iterator[Knowledge]:
     """`known_at` is an ISO 8601 time; what became known then or later is hidden.
@@ -200,6 +201,8 @@ def open_knowledge(
             settings, of_homes = _without_kb(settings, project, tries_snapshot, opener, stack)
         scopes = [*dict.fromkeys((project, *group_scopes(project), SHARED))]
         indexes = stack.enter_context(opener.indexes(settings, scopes))
+        if project_id and (own := indexes.get(project)) and (head := own.head()):
+            check_project_id(head.project_id, project_id, project)
         ordered = sorted((indexes | of_homes).items(), key=lambda item: item[0] == SHARED)
         yield Knowledge(settings, dict(ordered), moment)
 

@@ -36,7 +36,7 @@ from cr_core.knowledge.store.backends import (
     names_of,
     open_store,
 )
-from cr_core.knowledge.store.layout import Array, check_model
+from cr_core.knowledge.store.layout import Array, check_model, check_project_id
 from cr_core.knowledge.store.milvus import MAX_VALUE_BYTES, Row, batches
 from cr_core.knowledge.store.place import can_write, is_server, store_folder
 from cr_core.knowledge.store.source_rows import (
@@ -176,6 +176,12 @@ class Writer:
                 self._name, [Row(source_key("state", name), stored, pool=STATE)]
             )
 
+    def tie_to(self, project_id: int) -> None:
+        """From now on, any other project at this path is refused these entries."""
+        check_project_id(self._status.project_id, project_id, self.project)
+        if self._status.project_id is None:
+            self._claim(project_id=project_id, is_due=self._status.is_due or self.was_indexed)
+
     def forget(self, marks: Iterable[str]) -> Changes:
         """Remove what these marks name, and keep it out of later refreshes."""
         wanted = Forgotten(marks=sorted(marks))
@@ -197,7 +203,9 @@ class Writer:
         self._claim(is_due=True, can_wait=False, has_old_rows=True)
         database = self._source.database
         database.delete(self._name, list(dict(database.scan(self._name, STATE))))
-        return self.delete([entry.id for entry in self.entries()])
+        removed = self.delete([entry.id for entry in self.entries()])
+        self._claim(project_id=None)
+        return removed
 
     def add_shipped_seeds(self) -> Changes:
         return self.replace(shipped_seeds(), "seed", origin=SHIPPED)
@@ -238,7 +246,8 @@ class Writer:
         entries = [record.entry for record in records]
         names = names_of(self.project)
         with self._source.building(generation, len(card.probe)) as database:
-            head = build_index(database, names, generation, entries, self.vectors(entries), card)
+            vectors, project_id = self.vectors(entries), self._status.project_id
+            head = build_index(database, names, generation, entries, vectors, card, project_id)
             self._claim()
             database.put(names.tables, [head])
         if self._status.has_old_rows:

@@ -124,6 +124,8 @@ def _review_mr(
         change = Change([], title=version.title, url=version.url)
         config = Config(language=_language(settings, options))
         return new_review(change, config, options, []).failed("publish", SUPERSEDED), False
+    if forge.project_path.lower() == options.project.lower():  # --project may name another
+        options = replace(options, project_id=forge.project_id)
     post = (target.post or in_pipeline) and not target.dry_run
     with KnowledgeProcess(settings) as knowledge:
         reviewer = CommandReviewer(settings, options, knowledge)

@@ -29,6 +29,7 @@ class Options:
     known_at: str | None = None  # use only the knowledge that existed at this ISO time
     overview: bool = True  # whether anyone will read what the change does
     # Where it runs. These do not decide a review, so they stay out of the repr that is hashed.
+    project_id: int | None = field(default=None, repr=False)  # of `project`, if GitLab was asked
     run_by: RunBy = field(default="command", repr=False)
     job_url: str | None = field(default=None, repr=False)
     report_url: str | None = field(default=None, repr=False)

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from cr_core.errors import KnowledgeError
 from cr_core.files.scratch import scratch_folder
@@ -56,18 +56,24 @@ class WarmKnowledge:
         self._resources.close()
 
 
+class _Scope(NamedTuple):
+    project: str
+    known_at: str | None
+    project_id: int | None
+
+
 class _ReviewSource:
     def __init__(self, settings: Settings, opener: Opener) -> None:
         self._settings, self._opener = settings, opener
-        self._wanted: tuple[str, str | None] | None = None  # a project, and `known_at`
-        self._opened: tuple[tuple[str, str | None], Knowledge] | None = None
+        self._wanted: _Scope | None = None
+        self._opened: tuple[_Scope, Knowledge] | None = None
         self._resources = ExitStack()
         self._calling = threading.Lock()
         self._is_closed = False
 
     def open(self, options: Options) -> None:
         """This runs on the review's event loop, so the work is left to the first call."""
-        self._wanted = options.project, options.known_at
+        self._wanted = _Scope(options.project, options.known_at, options.project_id)
 
     def call(self, method: str, *arguments: object) -> Any:
         try:
@@ -85,7 +91,7 @@ class _ReviewSource:
             opened, self._opened = self._opened, None
             if not opened or opened[0] != wanted:
                 self._resources.close()
-                knowledge = open_knowledge(self._settings, *wanted, opener=self._opener)
+                knowledge = open_knowledge(self._settings, **wanted._asdict(), opener=self._opener)
                 opened = wanted, self._resources.enter_context(knowledge)
             answer = getattr(opened[1], method)(*arguments)
             self._opened = opened

@@ -103,7 +103,9 @@ class WarmReviewer:
     async def _review(self, mr: MrId, project_path: str) -> SyncResult:
         settings = self._settings
         deadline = time.monotonic() + settings.review_seconds
-        options = Options(project=project_path, deadline=deadline, run_by="service")
+        options = Options(
+            project_path, project_id=mr.project_id, deadline=deadline, run_by="service"
+        )
         shared_slots.set(self._slots.share(project_path))
         # Posting comes after the model's deadline, so GitLab is waited for beyond it.
         gitlab, forge = GitLab(settings, deadline=deadline + USUAL_SECONDS), None

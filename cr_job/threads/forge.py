@@ -45,6 +45,8 @@ class Push(NamedTuple):
 class Forge(Protocol):
     """One merge request. Calls may block, and raise cr_core.errors.ForgeError when they fail."""
 
+    project_id: int
+    project_path: str
     version: Version
     bot: User  # the account that posts the review; it may be a person's own
     max_note_bytes: int  # by default; the server's own limit may be lower

@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
@@ -13,6 +14,7 @@ from cr_core.errors import Error, GitLabError, ModelError, UsageError
 from cr_core.gitlab.client import GitLab, project_route
 from cr_core.gitlab.discussions import Json
 from cr_core.knowledge.entry import REMEMBERED, Entry
+from cr_core.knowledge.store.place import uses_snapshots
 from cr_core.knowledge.writer import Changes, Writer, open_writer
 from cr_core.runtime.progress import progress
 from cr_core.settings import Settings
@@ -93,10 +95,7 @@ def _feed_project(
     if unmerged:
         log.info("%s: not merged, so read only for rules: %s", project, _named(sorted(unmerged)))
     if merged or unmerged:
-        with (
-            working_store(settings, project) as store,
-            open_writer(store, project, rebuild=False) as writer,
-        ):
+        with _writing(settings, gitlab, project, rebuild=False) as (_, writer):
             run = _Run(gitlab, writer, options)
             for page in pages:
                 run.store(page.merge_requests, page.token_user)
@@ -106,6 +105,17 @@ def _feed_project(
         run.report()
     if missing:
         raise UsageError(f"{project} has no merge request {_named(sorted(missing))}")
+
+
+@contextmanager
+def _writing(
+    settings: Settings, gitlab: GitLab, project: str, rebuild: bool = True
+) -> Iterator[tuple[Settings, Writer]]:
+    with working_store(settings, project) as store, open_writer(store, project, rebuild) as writer:
+        # A snapshot is kept in its project, so it cannot be left behind at a path.
+        if not uses_snapshots(settings) and (found := gitlab.find(project_route(project))):
+            writer.tie_to(found.json()["id"])
+        yield store, writer
 
 
 def _named(iids: list[int]) -> str:
@@ -122,7 +132,7 @@ def _refresh_project(
 ) -> float:
     """Returns the seconds that learning took."""
     stop: Error | None = None
-    with working_store(settings, project) as store, open_writer(store, project) as writer:
+    with _writing(settings, gitlab, project) as (store, writer):
         run = _Run(gitlab, writer, options)
         try:
             run.read(deadline)

@@ -78,6 +78,7 @@ def build_index(
     entries: Sequence[Entry],
     vectors: Array,
     card: ModelCard,
+    project_id: int | None,
 ) -> Row:
     """Write a generation from entries in time order, and return the head that makes it live."""
     from cr_core.knowledge.build.links import link  # loads scipy, which reading never needs
@@ -129,6 +130,7 @@ def build_index(
         array_parts=put_in_parts("arrays", packed.getbuffer()),
         playbook_parts=put_in_parts("playbook", playbook),
         curation=_anchored(decisions, entries),
+        project_id=project_id,
     )
     return Row(layout.HEAD_KEY, head.model_dump_json().encode(), generation=generation)
 

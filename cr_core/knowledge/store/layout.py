@@ -81,6 +81,7 @@ class Head(BaseModel):
     array_parts: int
     playbook_parts: int = 0
     curation: list[Curation]
+    project_id: int | None = None
 
 
 def row_key(generation: int, table: str, number: int) -> str:
@@ -112,4 +113,14 @@ def check_model(stored: ModelCard, wanted: ModelCard, project: str) -> None:
         raise KnowledgeError(
             f"the knowledge of {project} was embedded with {stored.name}, and CR_EMBEDDING_MODEL "
             f"is another model ({wanted.name}); set it back, or run `kb-builder reindex {scope}`"
+        )
+
+
+def check_project_id(stored: int | None, wanted: int | None, project: str) -> None:
+    """Entries are kept by path, and a new project may take the path that another has left."""
+    if stored and wanted and stored != wanted:
+        raise KnowledgeError(
+            f"the knowledge stored for {project} is that of project {stored}, which had this path "
+            f"before project {wanted}; `kb-builder export` it, `forget --all`, and `import` it "
+            "where it belongs"
         )

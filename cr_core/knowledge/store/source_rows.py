@@ -23,6 +23,7 @@ class Status(BaseModel):
     has_playbook: bool = False  # an index without one is rebuilt by its next writer
     has_old_rows: bool = True  # entries were changed or deleted, and may still be on the disk
     model: ModelCard | None = None  # of the vectors; None while a reindex is unfinished
+    project_id: int | None = None  # in GitLab, of the project whose history this is
 
 
 class Record(NamedTuple):

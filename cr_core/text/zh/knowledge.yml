@@ -39,6 +39,8 @@ message:
   # The embedding model
   the knowledge of {0} was embedded with {1}, and CR_EMBEDDING_MODEL is another model ({2}); set it back, or run `kb-builder reindex {3}`:
     "{0} 的知识库使用向量模型 {1}，而 CR_EMBEDDING_MODEL 是另一个模型（{2}）；请改回原值，或运行 `kb-builder reindex {3}`"
+  the knowledge stored for {0} is that of project {1}, which had this path before project {2}; `kb-builder export` it, `forget --all`, and `import` it where it belongs:
+    "{0} 名下的知识属于项目 {1}，它在项目 {2} 之前使用这个路径；请依次执行 `kb-builder export` 和 `forget --all`，再 `import` 到它所属的项目"
   "{0} is not a model that this release exported; make it again with `kb-builder export-model`":
     "{0} 不是当前版本导出的模型，请用 `kb-builder export-model` 重新导出"
   the embedding model {0} is not exported, and this installation cannot export it: 向量模型 {0} 尚未导出，当前安装也无法导出它

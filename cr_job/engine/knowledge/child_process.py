@@ -52,7 +52,8 @@ class KnowledgeProcess:
             self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._scope = scope
         with suppress(OSError):
-            self._send("open", (self._settings, *scope, options.finds_team_knowledge))
+            rest = options.finds_team_knowledge, options.project_id
+            self._send("open", (self._settings, *scope, *rest))
 
     def call(self, method: str, *arguments: object) -> Any:
         """The result of that method of cr_core.knowledge.reader.Knowledge."""

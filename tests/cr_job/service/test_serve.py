@@ -57,6 +57,24 @@ def test_a_hook_brings_a_review_and_a_fix_closes_its_thread(site):
     assert len(summaries(mr)) == 1
 
 
+def test_a_project_that_takes_a_path_is_told_nothing_of_the_one_that_left(site):
+    old = site.project()
+    merged = old.open_mr(SOUND)
+    merged.comment(old.member("lead"), "The launch partner's share is confidential", "a.py", 1)
+    merged.merge()
+    site.settle()
+    path = old.path
+    old.rename("acme/moved")
+    new = site.project()
+    new.rename(path)
+    site.model.chats.clear()
+    mr = new.open_mr(SOUND)
+    site.settle()
+    assert f"is that of project {old.id}" in summaries(mr)[0].body
+    assert site.model.chats and not any("launch partner" in c.prompt for c in site.model.chats)
+    mr.close()
+
+
 def test_a_draft_is_reviewed_once_it_is_ready(site):
     mr = site.project().open_mr(FAULTY, draft=True)
     site.settle()
