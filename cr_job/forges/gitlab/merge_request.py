@@ -26,7 +26,7 @@ from cr_job.forges.gitlab.change import ApiTree, trees_of, with_files
 from cr_job.forges.gitlab.diffs import latest_diffs
 from cr_job.forges.gitlab.issues import closing_issues
 from cr_job.forges.gitlab.token import POSTING_SCOPES, token_details
-from cr_job.forges.gitlab.urls import project_of, project_path_of
+from cr_job.forges.gitlab.urls import project_of
 from cr_job.text.markdown import fenced
 from cr_job.threads.forge import Push, Version
 
@@ -68,7 +68,7 @@ class MergeRequest:
         self.bot = read_user(self._get_or_explain("/user"))
         mr = self._wait_for_diff()
         self._refs = {key: mr["diff_refs"][key] for key in ("base_sha", "start_sha", "head_sha")}
-        self.project_id, self.project_path = mr["project_id"], project_path_of(mr)
+        self.project_id, self.project_path = mr["project_id"], project_of(mr["web_url"], gitlab.url)
         self.is_open = mr["state"] == "opened"
         self._id, self._file_count = mr["id"], mr.get("changes_count")
         self._read_issues = partial(closing_issues, gitlab, self.project_id, iid)
@@ -112,7 +112,7 @@ class MergeRequest:
             url=version.url,
             repository_url=f"{version.url.rpartition('/-/')[0]}/-/blob/{version.target_sha}",
             # GitLab says which group it is in, not a flag or a variable that the project can set.
-            layers=layers_of(self._policy, project_of(version.url, self._gitlab.url)),
+            layers=layers_of(self._policy, self.project_path),
             read_issues=self._read_issues,
         )
 
