@@ -14,7 +14,14 @@ from cr_core.comments.thread import Thread, User
 from cr_core.errors import GitLabError, UsageError
 from cr_core.files.encoding import as_text
 from cr_core.gitlab.client import GitLab, project_route
-from cr_core.gitlab.discussions import Json, graphql_thread, nodes, read_user, with_reactions
+from cr_core.gitlab.discussions import (
+    Json,
+    graphql_thread,
+    id_number,
+    nodes,
+    read_user,
+    with_reactions,
+)
 from cr_core.gitlab.missing import no_such_group, no_such_project
 from cr_core.knowledge.store.milvus import batches
 
@@ -74,6 +81,7 @@ _MERGE_REQUESTS = """
 query($project: ID!, $since: Time, $iids: [String!], $size: Int, $after: String) {
   currentUser { username }
   project(fullPath: $project) {
+    id
     mergeRequests(state: merged, updatedAfter: $since, iids: $iids, sort: UPDATED_ASC,
                   first: $size, after: $after) {
       count
@@ -122,6 +130,7 @@ class Page(Generic[_MergeRequest]):
     total: int  # on all pages
     is_last: bool
     token_user: str
+    project_id: int
     has_reactions: bool
 
 
@@ -144,7 +153,9 @@ def _read(gitlab: GitLab, project: str, filters: list[Json]) -> Iterator[Page[Pa
         mrs = [
             _merge_request(gitlab, project, mr, page.has_reactions) for mr in page.merge_requests
         ]
-        yield Page(mrs, page.total, page.is_last, page.token_user, has_reactions=True)
+        yield Page(
+            mrs, page.total, page.is_last, page.token_user, page.project_id, has_reactions=True
+        )
 
 
 def query_pages(
@@ -178,7 +189,8 @@ def query_pages(
         for node in nodes(found):
             _add_later_discussions(gitlab, project, node, fragments)
         is_last, user = not found["pageInfo"]["hasNextPage"], answer["currentUser"]["username"]
-        yield Page(nodes(found), found["count"], is_last, user, fields == _NEWER_FIELDS)
+        project_id = id_number(answer["project"]["id"])
+        yield Page(nodes(found), found["count"], is_last, user, project_id, fields == _NEWER_FIELDS)
         filters, after = (
             (filters[1:], None) if is_last else (filters, found["pageInfo"]["endCursor"])
         )

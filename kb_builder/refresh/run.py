@@ -3,8 +3,7 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
@@ -95,8 +94,12 @@ def _feed_project(
     if unmerged:
         log.info("%s: not merged, so read only for rules: %s", project, _named(sorted(unmerged)))
     if merged or unmerged:
-        with _writing(settings, gitlab, project, rebuild=False) as (_, writer):
-            run = _Run(gitlab, writer, options)
+        with (
+            working_store(settings, project) as store,
+            open_writer(store, project, rebuild=False) as writer,
+        ):
+            run = _Run(settings, gitlab, writer, options)
+            run.tie_to(pages[0].project_id)
             for page in pages:
                 run.store(page.merge_requests, page.token_user)
             run.store_unmerged(unmerged.values())
@@ -105,17 +108,6 @@ def _feed_project(
         run.report()
     if missing:
         raise UsageError(f"{project} has no merge request {_named(sorted(missing))}")
-
-
-@contextmanager
-def _writing(
-    settings: Settings, gitlab: GitLab, project: str, rebuild: bool = True
-) -> Iterator[tuple[Settings, Writer]]:
-    with working_store(settings, project) as store, open_writer(store, project, rebuild) as writer:
-        # A snapshot is kept in its project, so it cannot be left behind at a path.
-        if not uses_snapshots(settings) and (found := gitlab.find(project_route(project))):
-            writer.tie_to(found.json()["id"])
-        yield store, writer
 
 
 def _named(iids: list[int]) -> str:
@@ -132,8 +124,8 @@ def _refresh_project(
 ) -> float:
     """Returns the seconds that learning took."""
     stop: Error | None = None
-    with _writing(settings, gitlab, project) as (store, writer):
-        run = _Run(gitlab, writer, options)
+    with working_store(settings, project) as store, open_writer(store, project) as writer:
+        run = _Run(settings, gitlab, writer, options)
         try:
             run.read(deadline)
             run.read_late_reactions(deadline)
@@ -166,12 +158,20 @@ def _learn(settings: Settings, writer: Writer, seconds: float) -> None:
 
 
 class _Run:
-    def __init__(self, gitlab: GitLab, writer: Writer, options: RefreshOptions) -> None:
+    def __init__(
+        self, settings: Settings, gitlab: GitLab, writer: Writer, options: RefreshOptions
+    ) -> None:
+        self._uses_snapshots = uses_snapshots(settings)
         self._gitlab, self._writer, self._options = gitlab, writer, options
         self.changes, self.has_saved = Changes(), False
         self._untrusted: set[str] = set()
         self._read: set[int] = set()
         self._remembered = RememberedRules(gitlab, writer.project, options.reviewer_accounts)
+
+    def tie_to(self, project_id: int) -> None:
+        # A snapshot is kept in its project, so it cannot be left behind at a path.
+        if not self._uses_snapshots:
+            self._writer.tie_to(project_id)
 
     def read(self, deadline: float) -> None:
         project, (cursor, is_changed) = self._writer.project, self._start()
@@ -180,6 +180,7 @@ class _Run:
             pages = history.merged_since(self._gitlab, project, cursor.position)
             for number, page in enumerate(pages):
                 if number == 0:  # the project is there, and the cursor has not moved yet
+                    self.tie_to(page.project_id)
                     self.store_unmerged(unmerged_since(self._gitlab, project, cursor.position))
                 new = [mr for mr in page.merge_requests if cursor.is_new(mr)]
                 self.store([mr for mr in new if mr.merged_at >= cursor.since], page.token_user)

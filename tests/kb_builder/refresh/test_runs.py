@@ -20,14 +20,14 @@ def small_pages(monkeypatch):
     monkeypatch.setattr(history, "PAGE_SIZE", 2)
 
 
-def test_nothing_new_takes_four_requests_and_no_model(shop, settings, gitlab, capsys):
+def test_nothing_new_takes_three_requests_and_no_model(shop, settings, gitlab, capsys):
     shop.merge("Validate the count")
     shop.refresh(settings)
     gitlab.requests.clear()
 
     shop.refresh(settings.model_copy(update={"embedding_model": "/no/such/model"}))
 
-    assert len(gitlab.requests) == 4
+    assert len(gitlab.requests) == 3
     assert capsys.readouterr().out.splitlines() == [
         "acme/shop/api: 1 merge requests read; entries: 3 added, 0 updated, 0 unchanged, 0 removed",
         "acme/shop/api: nothing new",
@@ -53,7 +53,7 @@ def test_a_note_that_leaves_the_update_time_alone_is_not_missed(shop, settings, 
     shop.refresh(settings)
     gitlab.requests.clear()
     shop.refresh(settings)
-    assert len(gitlab.requests) == 4
+    assert len(gitlab.requests) == 3
 
     updated = mr.updated_at
     mr.comment(shop.lead, "Written within a minute of merging", "pay.py", 2)
@@ -105,8 +105,7 @@ def test_many_discussions_are_read_in_few_requests(shop, settings, gitlab):
     assert {(e.text, e.code) for e in threads} == {
         (f"Rename variable {n}", f"x = {n % 45}") for n in range(230)
     }
-    # The project's id, discussions, files, a member, unmerged MRs.
-    assert len(gitlab.requests) == 1 + 3 + 3 + 1 + 1
+    assert len(gitlab.requests) == 3 + 3 + 1 + 1  # discussions, files, a member, unmerged MRs
 
 
 def test_rate_limits_and_timeouts_are_weathered(shop, settings, gitlab):
